@@ -1,0 +1,1 @@
+"""Features, the model bundle, and the one ONNX session."""

@@ -1,0 +1,173 @@
+"""Chain in, verdict out."""
+
+import asyncio
+import logging
+import os
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+from trustalarm.chain import Chain
+from trustalarm.checks import CHECK_NAMES, Check, inspect_chain
+from trustalarm.errors import InputError
+from trustalarm.model.scorer import Scorer, Scores, load_scorer
+from trustalarm.policy import Assessment, Policy
+from trustalarm.policy_file import load_policies
+from trustalarm.reading import is_english, read_chain
+from trustalarm.request import Limits, Request, RequestFields, parse_request
+from trustalarm.signals import measure_signals
+from trustalarm.verdict import ScoredStep, Verdict
+
+_log = logging.getLogger("trustalarm")
+_DIGITS = 4
+_NO_REASONING = "No reasoning was found: pass the model's text or reply as `reasoning`."
+_TRUNCATED = "The reasoning was cut off, so it cannot pass; no flaw was found in the part written."
+_LANGUAGE = "The text does not look like English, the only language that the model was trained on."
+
+
+class Verifier:
+    """A loaded model with its policy. Make one and share it: it is safe across threads.
+
+    Args:
+        model: A bundle's folder. Default: `TRUSTALARM_MODEL`, else the shipped model.
+        policy: A `Policy` or a policy file. Default: `TRUSTALARM_POLICY`, else `Policy()`.
+        checks: Your own checks, each a function from a `Chain` to findings.
+        disable: Names of built-in checks whose findings are dropped.
+        limits: The largest input to accept.
+    """
+
+    def __init__(
+        self,
+        *,
+        model: str | os.PathLike[str] | None = None,
+        policy: Policy | str | os.PathLike[str] | None = None,
+        checks: Sequence[Check] = (),
+        disable: Iterable[str] = (),
+        limits: Limits | None = None,
+    ) -> None:
+        self._checks = tuple(checks)
+        self._disabled = frozenset([disable] if isinstance(disable, str) else disable)
+        if unknown := sorted(self._disabled.difference(CHECK_NAMES)):
+            raise InputError(
+                f"no check is named {unknown[0]!r}; there are {', '.join(CHECK_NAMES)}"
+            )
+        self._limits = limits or Limits()
+        self._scorer: Scorer = load_scorer(model or os.environ.get("TRUSTALARM_MODEL"))
+        self._policies = load_policies(
+            policy or os.environ.get("TRUSTALARM_POLICY") or None, self.model
+        )
+
+    @property
+    def model(self) -> str:
+        """The bundle's name, version and short hash."""
+        return self._scorer.model_id
+
+    def verify(self, reasoning: Any = None, **fields: Unpack[RequestFields]) -> Verdict:
+        """Check one chain. Raises `InputError` for a request that cannot be read."""
+        return self._verify(parse_request({"reasoning": reasoning, **fields}))
+
+    async def averify(self, reasoning: Any = None, **fields: Unpack[RequestFields]) -> Verdict:
+        """`verify` on a worker thread."""
+        return await asyncio.to_thread(self.verify, reasoning, **fields)
+
+    def verify_many(self, requests: Iterable[Mapping[str, Any]]) -> list[Verdict]:
+        """Check each request, in order. The `InputError` for a bad one gives its index."""
+        verdicts = []
+        for index, request in enumerate(requests):
+            try:
+                verdicts.append(self._verify(parse_request(request)))
+            except InputError as error:
+                raise type(error)(f"request {index}: {error}") from None
+        return verdicts
+
+    def _verify(self, request: Request) -> Verdict:
+        started = time.perf_counter()
+        policy = self._policies.for_agent(request.agent)
+        # Every path starts from `unchecked`, so that only a full reading can pass.
+        unchecked = Verdict(
+            id=request.id if request.id is not None else uuid.uuid4().hex,
+            status="unchecked",
+            cause="fault",
+            reason="",
+            action=policy.on_unchecked,
+            threshold=policy.threshold_on(self._scorer.threshold_for),
+            model=self.model,
+        )
+        try:
+            verdict = self._judge(request, policy, unchecked)
+        except InputError:
+            raise
+        except Exception as error:
+            # The exception's own message may quote the chain, so it is kept for debug logs.
+            _log.error("verifying %r failed with %s", unchecked.id, type(error).__name__)
+            _log.debug("traceback of the failure", exc_info=True)
+            verdict = replace(unchecked, reason=f"Verifying failed with {type(error).__name__}.")
+        return replace(verdict, latency_ms=round((time.perf_counter() - started) * 1000, 3))
+
+    def _judge(self, request: Request, policy: Policy, unchecked: Verdict) -> Verdict:
+        chain = read_chain(request, self._limits)
+        if not chain.steps:
+            return replace(unchecked, cause="no_reasoning", reason=chain.hint or _NO_REASONING)
+        inspection = inspect_chain(chain, added=self._checks, disabled=self._disabled)
+        signals = measure_signals(request, inspection, self._limits)
+        read = {"findings": inspection.findings, "signals": signals, "answer": chain.answer}
+        if inspection.first_flaw is None and not is_english(chain):
+            steps = _scored_steps(chain, None)
+            return replace(unchecked, cause="language", reason=_LANGUAGE, steps=steps, **read)
+
+        scores = self._scorer.score(inspection, signals.get("agreement"))
+        steps = _scored_steps(chain, scores)
+        risk = round(scores.risk, _DIGITS)
+        ris = round(sum(scores.steps) / len(steps), _DIGITS)
+        assert unchecked.threshold is not None
+        decision = policy.decide(
+            Assessment(risk, ris, scores.weakest_step, inspection.findings, signals),
+            unchecked.threshold,
+        )
+        if decision.cause is None and chain.truncated:
+            return replace(unchecked, cause="truncated", reason=_TRUNCATED, steps=steps, **read)
+        return replace(
+            unchecked,
+            status="passed" if decision.cause is None else "flagged",
+            cause=decision.cause,
+            reason=decision.reason,
+            action=decision.action,
+            risk=risk,
+            ris=ris,
+            weakest_step=scores.weakest_step,
+            steps=steps,
+            **read,
+        )
+
+
+def _scored_steps(chain: Chain, scores: Scores | None) -> tuple[ScoredStep, ...]:
+    return tuple(
+        ScoredStep(
+            text=step.text,
+            score=round(scores.steps[index], _DIGITS) if scores else None,
+            source=step.source,
+            message_index=step.message_index,
+        )
+        for index, step in enumerate(chain.steps)
+    )
+
+
+_default: Verifier | None = None
+_default_lock = threading.Lock()
+
+
+def default_verifier() -> Verifier:
+    """The verifier that `verify` and a bare `@guard` share, loaded once on first use."""
+    global _default
+    with _default_lock:
+        if _default is None:
+            _default = Verifier()
+        return _default
+
+
+def verify(reasoning: Any = None, **fields: Unpack[RequestFields]) -> Verdict:
+    """Check one chain with the default `Verifier`."""
+    return default_verifier().verify(reasoning, **fields)
