@@ -4,12 +4,14 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from trustalarm.chain import Chain
+from trustalarm.checks import loops
 from trustalarm.checks.parsed import ParsedChain
 from trustalarm.verdict import Finding
 
 Check = Callable[[Chain], Iterable[Finding]]
 CHECK_NAMES = ("arithmetic", "algebra", "quantities", "answer", "grounding", "loops")
-MEASURES: tuple[str, ...] = ()
+_BUILT_IN = ((loops.check_loops, loops.MEASURES),)
+MEASURES: tuple[str, ...] = tuple(name for _, names in _BUILT_IN for name in names)
 """The names of the columns of `Inspection.measures`."""
 
 
@@ -27,6 +29,38 @@ class Inspection:
 def inspect_chain(
     chain: Chain, *, added: Sequence[Check] = (), disabled: Collection[str] = ()
 ) -> Inspection:
-    findings = tuple(finding for check in added for finding in check(chain))
-    first_flaw = min((finding.step for finding in findings if finding.stands), default=None)
-    return Inspection(ParsedChain(chain), findings, first_flaw, [[] for _ in chain.steps])
+    """Run every check. What an added check raises is passed on: its chain was not checked."""
+    parsed = ParsedChain(chain)
+    findings: list[Finding] = []
+    measures: list[list[float]] = [[] for _ in chain.steps]
+    for built_in, _ in _BUILT_IN:
+        found, rows = built_in(parsed)
+        findings += [finding for finding in found if finding.check not in disabled]
+        for measured, row in zip(measures, rows, strict=True):
+            measured += row
+    for check in added:
+        findings += [_validated(finding, chain, check) for finding in check(chain)]
+    findings.sort(key=_urgency)
+    first_flaw = findings[0].step if findings and findings[0].stands else None
+    return Inspection(parsed, tuple(findings), first_flaw, measures)
+
+
+def _urgency(finding: Finding) -> tuple[bool, bool, int, int]:
+    # By where the span ends, so that a wrong operand comes before the sum that holds it.
+    return not finding.stands, finding.recovered, finding.step, finding.end
+
+
+def _validated(finding: object, chain: Chain, check: Check) -> Finding:
+    name = getattr(check, "__name__", type(check).__name__)
+    if not isinstance(finding, Finding):
+        raise TypeError(f"the check {name} returned a {type(finding).__name__}, not a Finding")
+    if any(type(place) is not int for place in (finding.step, finding.start, finding.end)):
+        raise TypeError(f"the check {name} gave a step or offset that is not an int")
+    if not 0 <= finding.step < len(chain.steps):
+        raise ValueError(f"the check {name} named step {finding.step} of {len(chain.steps)}")
+    length = len(chain.steps[finding.step].text)
+    if not 0 <= finding.start <= finding.end <= length:
+        raise ValueError(
+            f"the check {name} named {finding.start}:{finding.end} in a step of length {length}"
+        )
+    return finding

@@ -1,36 +1,45 @@
 """The words and numbers of a chain, parsed once for checks and features alike."""
 
 import re
-from typing import NamedTuple
 
 from trustalarm.chain import Chain
+from trustalarm.checks.numerals import Number, find_numbers
+
+__all__ = ["Number", "ParsedChain", "ParsedText"]
 
 _WORD = re.compile(r"[^\W\d_]+")
-_NUMBER = re.compile(r"\d{1,30}(?:,\d{3}){0,9}(?:\.\d{1,30})?")
+_LETTERS_ONLY = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
 
 
-class Number(NamedTuple):
-    value: float
-    start: int
-    end: int
+def lower_case(text: str) -> str:
+    """Lower case with the offsets of `text`. A dotted capital I alone would become two."""
+    return text.replace("İ", "i").lower()
+
+
+def find_words(lower: str) -> list[str]:
+    if lower.isascii():
+        # The same words as the pattern gives, in a quarter of the time.
+        return lower.encode().translate(_LETTERS_ONLY).decode().split()
+    return _WORD.findall(lower)
 
 
 class ParsedText:
+    """`words` are runs of letters in lower case. `numbers` are in the order of the text."""
+
     __slots__ = ("lower", "numbers", "text", "words")
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.lower = text.lower()
-        self.words: list[str] = _WORD.findall(self.lower)
-        self.numbers = [
-            Number(float(m[0].replace(",", "")), m.start(), m.end()) for m in _NUMBER.finditer(text)
-        ]
+        self.lower = lower_case(text)
+        self.words = find_words(self.lower)
+        self.numbers = find_numbers(self.lower, self.words)
 
 
 class ParsedChain:
-    __slots__ = ("chain", "question", "steps")
+    __slots__ = ("chain", "evidence", "question", "steps")
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
         self.question = ParsedText(chain.question)
         self.steps = [ParsedText(step.text) for step in chain.steps]
+        self.evidence = [ParsedText(passage.text) for passage in chain.evidence]
