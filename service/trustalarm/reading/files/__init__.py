@@ -1,0 +1,93 @@
+"""Files of chains as people save them: JSON Lines, JSON, CSV and plain text.
+
+`read_rows` yields each row with all of its fields, and `to_request` picks the request out of one.
+"""
+
+import io
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal
+
+from trustalarm.errors import InputError
+from trustalarm.reading.files.columns import Mapped, to_request
+from trustalarm.reading.files.csv_rows import find_header, read_csv
+from trustalarm.reading.files.json_rows import is_json_row, read_json
+from trustalarm.reading.files.lines import Lines, Row, open_lines
+from trustalarm.request import Limits
+
+__all__ = ["Format", "Mapped", "Row", "read_rows", "to_request"]
+
+Format = Literal["json", "csv", "text"]
+
+_FORMAT_OF_SUFFIX: dict[str, Format] = {
+    ".json": "json",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".csv": "csv",
+    ".tsv": "csv",
+}
+_OPENS_JSON = re.compile(r'[\s\[]*(?:\{\s*["\']|\{\s*\}|\[\s*"|\[\s*\]\s*\Z)')
+_ONLY_BRACKETS = re.compile(r"[\s\[{]*")
+_LINES_TO_SNIFF = 10
+# Escapes, a stored verdict and other columns make a row longer than the request inside it.
+_ROW_SIZE_FACTOR = 8
+
+
+def read_rows(
+    source: str | os.PathLike[str] | io.BufferedReader,
+    *,
+    format: Format | None = None,
+    encoding: str | None = None,
+    columns: Collection[str] = (),
+    limits: Limits | None = None,
+) -> Iterator[Row]:
+    """Stream the rows of a path or an open binary file.
+
+    A row that cannot be read is yielded with its `error`, and reading goes on. `InputError` is
+    raised only when the rest of the file cannot be read either.
+
+    Args:
+        format: Default: by the file's suffix, else by its first lines.
+        encoding: Default: UTF-8, UTF-16 or UTF-32, by the first bytes.
+        columns: Names that mark a CSV header, besides the usual ones.
+    """
+    max_row = (limits or Limits()).max_bytes * _ROW_SIZE_FACTOR
+    with ExitStack() as stack:
+        if isinstance(source, str | os.PathLike):
+            source = stack.enter_context(Path(source).open("rb"))
+        lines = stack.enter_context(open_lines(source, encoding, max_row))
+        suffix = Path(str(getattr(source, "name", ""))).suffix.lower()
+        format = format or _FORMAT_OF_SUFFIX.get(suffix) or _sniff(lines, columns)
+        if format == "json":
+            yield from read_json(lines)
+        elif format == "csv":
+            yield from read_csv(lines, columns)
+        else:
+            yield from _read_text(lines)
+
+
+def _sniff(lines: Lines, columns: Collection[str]) -> Format:
+    head = ""
+    for line in lines.peek(_LINES_TO_SNIFF):
+        head += line
+        if "\0" in line:
+            raise InputError("this is not a text file: unpack it, or export it as CSV or JSON")
+        # A log whose first line is damaged must not be taken for one long chain.
+        if _OPENS_JSON.match(head) or is_json_row(line):
+            return "json"
+        if not _ONLY_BRACKETS.fullmatch(line) and find_header([line], columns, sure=False):
+            return "csv"
+    return "text"
+
+
+def _read_text(lines: Lines) -> Iterator[Row]:
+    text = io.StringIO()
+    while text.tell() <= lines.max_row and (piece := lines.read()):
+        text.write(piece)
+    if problem := lines.problem_with(text.getvalue()):
+        yield Row(1, error=problem)
+    elif text.getvalue().strip():
+        yield Row(1, {"reasoning": text.getvalue()})

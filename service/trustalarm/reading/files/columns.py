@@ -1,0 +1,230 @@
+"""From a row's own column names to the fields of a request."""
+
+import ast
+import json
+import math
+import re
+import warnings
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from trustalarm.errors import InputError
+from trustalarm.request import Request
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.replace("_", "").split())
+
+
+_THINKING = _names(
+    "reasoning reasoning_content chain_of_thought cot chain steps reasoning_steps reasoning_trace "
+    "thinking thoughts thought rationale"
+)
+_REPLY = _names(
+    "response output completion reply generation generated_text model_response model_output "
+    "llm_response llm_output actual_output"
+)
+# Often something else, such as a reference solution, so they count only where nothing else does.
+_LAST_RESORT = _names("solution explanation trace prediction text content")
+_OWN_ANSWER = _names("model_answer predicted_answer extracted_answer prediction pred")
+_GOLD = _names(
+    "gold gold_answer ground_truth correct_answer expected expected_answer expected_output "
+    "reference reference_answer target true_answer"
+)
+_SYNONYMS = {name: _names(name) for name in Request.model_fields if name != "reasoning"} | {
+    "messages": _names("messages conversation conversations transcript chat"),
+    "question": _names("question problem query prompt user_input instruction task input"),
+    "answer": (*_OWN_ANSWER, *_names("answer final_answer")),
+    "context": _names(
+        "context contexts retrieved_contexts retrieval_context passages passage documents evidence"
+    ),
+    "finish_reason": _names("finish_reason stop_reason done_reason"),
+    "id": _names("custom_id id uid uuid request_id trace_id"),
+    "agent": _names("agent agent_name"),
+}
+CHAIN_NAMES = frozenset((*_THINKING, *_REPLY, *_LAST_RESORT, *_SYNONYMS["messages"]))
+KNOWN_NAMES = CHAIN_NAMES.union(_GOLD, *_SYNONYMS.values())
+NO_CHAIN = (
+    "no column holds the chain; name one `reasoning`, `response` or `messages`, "
+    "or pick one with --field reasoning=COLUMN"
+)
+_MAY_HOLD_JSON = ("reasoning", "messages", "context", "logprobs", "alternatives")
+_OPENS_LIST_OR_OBJECT = re.compile(r"\s*(?:\[\s*[-\d{\]\"']|\{\s*[\"'])")
+_REPLY_PARTS = ("reasoning", "thinking", "text", "message", "tool_use", "function_call")
+
+
+class Mapped(NamedTuple):
+    request: dict[str, Any]
+    ignored: list[str]
+    """The columns that are no part of the request."""
+
+
+@lru_cache(maxsize=1024)
+def plain_name(column: str) -> str:
+    """`Chain of Thought`, `chainOfThought` and `chain_of_thought` are one name."""
+    return re.sub(r"[\s_-]", "", column).lower()
+
+
+def is_message(value: Any) -> bool:
+    return (
+        isinstance(value, Mapping)
+        and "role" in value
+        and bool({"content", "parts", "tool_calls"} & value.keys())
+    )
+
+
+def is_reply_part(value: Any) -> bool:
+    return (
+        isinstance(value, Mapping)
+        and value.get("type") in _REPLY_PARTS
+        and not ({"reasoning", "question", "messages"} & value.keys())
+    )
+
+
+def is_reply(value: Any) -> bool:
+    """True for what a model server sends back, as against a row that someone laid out."""
+    if not isinstance(value, Mapping):
+        return False
+    # A multiple-choice question has `choices` too.
+    choices = value.get("choices")
+    choice = choices[0] if isinstance(choices, list) and choices else None
+    return (
+        is_message(value)
+        or is_message(value.get("message"))
+        or value.get("object") == "response"
+        or {"model", "done", "response"} <= value.keys()
+        or (isinstance(choice, Mapping) and bool({"message", "finish_reason"} & choice.keys()))
+    )
+
+
+def holds_chain(fields: Mapping[str, Any]) -> bool:
+    return is_reply(fields) or any(plain_name(name) in CHAIN_NAMES for name in fields)
+
+
+def to_request(fields: Mapping[str, Any], *, chosen: Mapping[str, str] | None = None) -> Mapped:
+    """The request in a row. Raises `InputError` if no column, or several, could be the chain.
+
+    Args:
+        chosen: The column to use for a field, whatever its name; "" for none.
+    """
+    if "trace_version" in fields:
+        return Mapped({name: fields[name] for name in Request.model_fields if name in fields}, [])
+    chosen = chosen or {}
+    columns = _Columns(fields)
+    request = {name: columns.take_chosen(name, column) for name, column in chosen.items()}
+    whole_reply = "reasoning" not in chosen and is_reply(fields)
+    if whole_reply:
+        request["reasoning"], is_reply_text = dict(fields), True
+    elif "reasoning" not in chosen:
+        request["reasoning"], is_reply_text = _take_chain(columns, "messages" in chosen)
+    else:
+        is_reply_text = plain_name(chosen["reasoning"]) not in _THINKING
+    for name, synonyms in _SYNONYMS.items():
+        # Evaluation logs keep the gold answer in `answer`, beside a reply that states its own.
+        if name == "answer" and is_reply_text and not columns.among(_GOLD):
+            synonyms = _OWN_ANSWER
+        # Ollama's reply has a `context`, of token ids.
+        if name not in chosen and not (name == "context" and "done" in fields and whole_reply):
+            request[name] = columns.take(synonyms)
+    ignored = [] if whole_reply else columns.left()
+    return Mapped(_tidy(request), ignored)
+
+
+class _Columns:
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self._fields = fields
+        self._left: dict[str, list[str]] = {}
+        for name in fields:
+            self._left.setdefault(plain_name(name), []).append(name)
+
+    def among(self, names: tuple[str, ...]) -> list[str]:
+        return [name for name in names if name in self._left]
+
+    def filled(self, names: tuple[str, ...]) -> list[str]:
+        columns = (column for name in self.among(names) for column in self._left[name])
+        return [column for column in columns if not _is_blank(self._fields[column])]
+
+    def take(self, names: tuple[str, ...]) -> Any:
+        """The value of the first of these columns that is filled."""
+        filled = self.filled(names)
+        for name in self.among(names):
+            self._left[name] = [column for column in self._left[name] if column in filled[1:]]
+        return self._fields[filled[0]] if filled else None
+
+    def take_chosen(self, field: str, column: str) -> Any:
+        if column and field in ("reasoning", "messages") and not self.among((plain_name(column),)):
+            raise InputError(f"there is no column {column!r}")
+        return self.take((plain_name(column),)) if column else None
+
+    def left(self) -> list[str]:
+        return [column for columns in self._left.values() for column in columns]
+
+
+def _take_chain(columns: _Columns, messages_chosen: bool) -> tuple[Any, bool]:
+    """The chain, and whether it is a whole reply, with its own answer in it."""
+    if not columns.among(_THINKING + _REPLY):
+        if messages_chosen or columns.among(_SYNONYMS["messages"]):
+            return None, False
+        if not (last_resort := columns.among(_LAST_RESORT)):
+            raise InputError(NO_CHAIN)
+        return columns.take((last_resort[0],)), True
+    for names in (_THINKING, _REPLY):
+        rivals = columns.filled(names)
+        if len(rivals) > 1 and rivals[0] != "reasoning":
+            raise InputError(
+                f"both {rivals[0]!r} and {rivals[1]!r} could be the chain; "
+                "pick one with --field reasoning=COLUMN"
+            )
+    thinking = _decode_cell(columns.take(_THINKING))
+    if thinking is not None and not isinstance(thinking, str):
+        return thinking, False
+    reply = _decode_cell(columns.take(_REPLY))
+    if isinstance(reply, Mapping) and is_reply(reply.get("body")):
+        reply = reply["body"]  # a line of OpenAI's batch output
+    if thinking is None or is_reply(reply):
+        return reply, reply is not None
+    if reply is None:
+        return thinking, False
+    text = reply if isinstance(reply, str) else json.dumps(reply, default=str)
+    return {"role": "assistant", "reasoning": thinking, "content": text}, True
+
+
+def _tidy(request: dict[str, Any]) -> dict[str, Any]:
+    request = {
+        name: _decode_cell(value) if name in _MAY_HOLD_JSON else value
+        for name, value in request.items()
+        if value is not None
+    }
+    for name in ("id", "agent", "scope", "finish_reason", "partial", "signals"):
+        if isinstance(request.get(name), str):
+            request[name] = request[name].strip()
+    prompt = _decode_cell(request.get("question"))
+    if isinstance(prompt, list) and prompt and is_message(prompt[0]):
+        request.setdefault("messages", prompt)
+        del request["question"]
+    return request
+
+
+def _is_blank(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _decode_cell(cell: Any) -> Any:
+    """The list or reply in a cell, written as JSON or as pandas writes it. Other text is kept."""
+    if not isinstance(cell, str) or not _OPENS_LIST_OR_OBJECT.match(cell):
+        return cell
+    for decode in (json.loads, _literal):
+        try:
+            value = decode(cell.strip())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        return value if isinstance(value, list) or is_reply(value) else cell
+    return cell
+
+
+def _literal(text: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # LaTeX is full of unknown escapes
+        return ast.literal_eval(text)
