@@ -1,10 +1,17 @@
 """From a risk and findings to a status and an action."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, NamedTuple, get_args
 
+from trustalarm.errors import PolicyError
 from trustalarm.verdict import Action, Finding
+
+ACTIONS: tuple[Action, ...] = get_args(Action)
+LETS_THROUGH: tuple[Action, ...] = ("allow", "warn")
+_DEFAULT_FALSE_ALARMS = 0.05
+_SHARES = ("false_alarms", "threshold", "min_ris", "min_confidence", "min_answer_confidence")
 
 
 class Assessment(NamedTuple):
@@ -26,18 +33,115 @@ class Decision(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Policy:
-    false_alarms: float = 0.05
+    """When a chain is flagged, and what to do about it. A bad value raises `PolicyError`.
+
+    Args:
+        false_alarms: The share of sound calibration chains to flag. It is 0.05 unless
+            `threshold` or `min_ris` is given.
+        threshold: Flag a risk over this. It takes the place of `false_alarms`.
+        min_ris: Flag a mean step score under this. Given alone, it replaces the rule on risk.
+        bands: From a risk to the action for risks over it, as in `{0.3: "warn", 0.9: "block"}`.
+            A band that retries, escalates or blocks also flags, even below the threshold.
+        on_certain: The action for a certain finding or a loop. A band that blocks comes first.
+        on_unchecked: The action for a chain that could not be checked. `block` fails closed.
+        min_confidence: Flag a step whose mean token probability is under this.
+        min_answer_confidence: The same for the tokens of the answer.
+    """
+
+    false_alarms: float | None = None
     threshold: float | None = None
+    min_ris: float | None = None
+    bands: Mapping[float, Action] = field(default_factory=dict, hash=False)
+    on_certain: Action = "retry"
     on_unchecked: Action = "warn"
+    min_confidence: float | None = None
+    min_answer_confidence: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in _SHARES:
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _share(name, value))
+        if self.false_alarms is None and self.threshold is None and self.min_ris is None:
+            object.__setattr__(self, "false_alarms", _DEFAULT_FALSE_ALARMS)
+        if self.false_alarms in (0, 1):
+            raise PolicyError("false_alarms must be over 0 and under 1, such as 0.05")
+        _action("on_certain", self.on_certain)
+        _action("on_unchecked", self.on_unchecked)
+        object.__setattr__(self, "bands", _sorted_bands(self.bands))
 
     def threshold_on(self, threshold_for: Callable[[float], float]) -> float:
         """The threshold to apply, given a model's map from a false-alarm rate to a threshold."""
-        return threshold_for(self.false_alarms) if self.threshold is None else self.threshold
+        if self.threshold is not None:
+            threshold = self.threshold
+        elif self.false_alarms is not None:
+            threshold = threshold_for(self.false_alarms)
+        else:
+            threshold = 1.0
+        stopping = [risk for risk, action in self.bands.items() if action not in LETS_THROUGH]
+        return min([threshold, *stopping])
 
     def decide(self, assessment: Assessment, threshold: float) -> Decision:
+        band = self._band(assessment.risk)
         for finding in assessment.findings:
             if finding.stands:
-                return Decision(finding.check, finding.message, "retry")
+                action = band if band == "block" else self.on_certain
+                return Decision(
+                    finding.check, f"Step {finding.step + 1}: {finding.message}", action
+                )
+        weakest = f"step {assessment.weakest_step + 1} is the likeliest first flaw"
         if assessment.risk > threshold:
-            return Decision("risk", "The risk is over the threshold.", "escalate")
-        return Decision(None, "No flaw was found.", "allow")
+            comparison = _compared(assessment.risk, "is over the threshold of", threshold)
+            return Decision("risk", f"The risk of {comparison}; {weakest}.", band or "escalate")
+        if self.min_ris is not None and assessment.ris < self.min_ris:
+            comparison = _compared(assessment.ris, "is under", self.min_ris)
+            return Decision("risk", f"The mean step score of {comparison}; {weakest}.", "escalate")
+        if doubt := self._doubt(assessment.signals.get("confidence") or {}):
+            return Decision("confidence", doubt, "escalate")
+        reason = f"No certain flaw stands, and the risk of {assessment.risk:.2f} is accepted."
+        return Decision(None, reason, band or "allow")
+
+    def _band(self, risk: float) -> Action | None:
+        passed = [action for over, action in self.bands.items() if risk > over]
+        return passed[-1] if passed else None
+
+    def _doubt(self, confidence: Mapping[str, Any]) -> str | None:
+        if not confidence.get("available"):
+            return None
+        step = (confidence.get("lowest_step") or 0) + 1
+        for subject, measured, least in (
+            (f"step {step}", confidence.get("lowest"), self.min_confidence),
+            ("its answer", confidence.get("answer"), self.min_answer_confidence),
+        ):
+            if measured is not None and least is not None and measured < least:
+                return (
+                    f"The model is unsure of {subject}: {_compared(measured, 'is under', least)}."
+                )
+        return None
+
+
+def _compared(value: float, relation: str, bound: float) -> str:
+    """Both numbers, with enough digits to tell them apart."""
+    digits = next((n for n in range(2, 6) if f"{value:.{n}f}" != f"{bound:.{n}f}"), 6)
+    return f"{value:.{digits}f} {relation} {bound:.{digits}f}"
+
+
+def _share(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise PolicyError(f"{name} must be a number from 0 to 1, not {value!r}")
+    return float(value)
+
+
+def _action(name: str, value: Action) -> Action:
+    if value not in ACTIONS:
+        raise PolicyError(f"{name} must be one of {', '.join(ACTIONS)}, not {value!r}")
+    return value
+
+
+def _sorted_bands(bands: object) -> dict[float, Action]:
+    if not isinstance(bands, Mapping):
+        raise PolicyError('bands must map a risk to an action, as in {0.9: "block"}')
+    checked = {
+        _share("a band's risk", risk): _action("a band's action", action)
+        for risk, action in bands.items()
+    }
+    return dict(sorted(checked.items()))

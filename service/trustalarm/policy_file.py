@@ -1,10 +1,21 @@
 """One policy for each agent, and the file that stores them."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
 
+import tomli_w
+
+from trustalarm.errors import PolicyError
 from trustalarm.policy import Policy
+
+_VERSION = 1
+_TOP_KEYS = ("version", "model", "default", "agents")
+_SETTINGS = tuple(setting.name for setting in fields(Policy))
+_BANDS_EXAMPLE = 'bands = [{over = 0.9, action = "block"}]'
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,4 +29,86 @@ class Policies:
 
 def load_policies(policy: Policy | str | os.PathLike[str] | None, model_id: str) -> Policies:
     """Raises `PolicyError` for a file that is invalid or was calibrated on another model."""
-    return Policies(policy if isinstance(policy, Policy) else Policy())
+    if policy is None or isinstance(policy, Policy):
+        return Policies(policy or Policy())
+    if not isinstance(policy, str | os.PathLike):
+        raise PolicyError(f"policy must be a Policy or a file's path, not {type(policy).__name__}")
+    try:
+        document = tomllib.loads(Path(policy).read_text(encoding="utf-8-sig"))
+        return _read_document(document, model_id)
+    except OSError as error:
+        raise PolicyError(f"cannot read the policy file {policy}: {error.strerror}") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise PolicyError(f"the policy file {policy} is not valid TOML: {error}") from None
+    except PolicyError as error:
+        raise PolicyError(f"the policy file {policy}: {error}") from None
+
+
+def save_policies(path: str | os.PathLike[str], policies: Policies, model_id: str) -> None:
+    """Write a policy file that only the model `model_id` will accept."""
+    document = {"version": _VERSION, "model": model_id, "default": _as_table(policies.default)}
+    if policies.agents:
+        document["agents"] = {name: _as_table(policy) for name, policy in policies.agents.items()}
+    Path(path).write_bytes(tomli_w.dumps(document).encode())
+
+
+def _as_table(policy: Policy) -> dict[str, Any]:
+    table = {name: getattr(policy, name) for name in _SETTINGS}
+    table["bands"] = [{"over": risk, "action": act} for risk, act in policy.bands.items()] or None
+    return {name: value for name, value in table.items() if value is not None}
+
+
+def _read_document(document: Mapping[str, Any], model_id: str) -> Policies:
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise PolicyError(f"it must begin with `version = {_VERSION}`")
+    if version > _VERSION:
+        raise PolicyError(
+            f"it is version {version}, and this release reads up to {_VERSION}; upgrade trustalarm"
+        )
+    _refuse_unknown(document, _TOP_KEYS)
+    if document.get("model", model_id) != model_id:
+        raise PolicyError(
+            f"it was calibrated on the model {document['model']!r}, but {model_id!r} is loaded; "
+            "run `trustalarm calibrate` again"
+        )
+    agents = document.get("agents", {})
+    if not isinstance(agents, Mapping):
+        raise PolicyError("agents must hold one table for each agent, as in [agents.support]")
+    return Policies(
+        _read_policy("default", document.get("default", {})),
+        {name: _read_policy(f"agents.{name}", table) for name, table in agents.items()},
+    )
+
+
+def _read_policy(name: str, table: Any) -> Policy:
+    try:
+        if not isinstance(table, Mapping):
+            raise PolicyError("it must be a table of settings")
+        _refuse_unknown(table, _SETTINGS)
+        return Policy(**{**table, "bands": _read_bands(table.get("bands", []))})
+    except PolicyError as error:
+        raise PolicyError(f"in {name!r}, {error}") from None
+
+
+def _read_bands(rows: Any) -> dict[Any, Any]:
+    if not isinstance(rows, list) or not all(map(_is_band, rows)):
+        raise PolicyError(f"bands must be written as in `{_BANDS_EXAMPLE}`")
+    bands = {row["over"]: row["action"] for row in rows}
+    if len(bands) < len(rows):
+        raise PolicyError("two bands start at the same risk")
+    return bands
+
+
+def _is_band(row: Any) -> bool:
+    return (
+        isinstance(row, Mapping)
+        and row.keys() == {"over", "action"}
+        and isinstance(row["over"], int | float)
+    )
+
+
+def _refuse_unknown(table: Mapping[str, Any], known: Collection[str]) -> None:
+    for key in table:
+        if key not in known:
+            raise PolicyError(f"the key {key!r} is unknown; the keys are {', '.join(known)}")
