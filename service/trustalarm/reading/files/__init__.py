@@ -90,4 +90,4 @@ def _read_text(lines: Lines) -> Iterator[Row]:
     if problem := lines.problem_with(text.getvalue()):
         yield Row(1, error=problem)
     elif text.getvalue().strip():
-        yield Row(1, {"reasoning": text.getvalue()})
+        yield Row(1, {"reasoning": text.getvalue()}, size=text.tell())

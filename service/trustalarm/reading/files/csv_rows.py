@@ -105,4 +105,5 @@ def _row(line: int, header: Header, cells: list[str]) -> Row:
             f"put quotes around a cell that holds {header.delimiter!r}",
         )
     padded = cells + [""] * (width - len(cells))
-    return Row(line, {name: cell for name, cell in zip(names, padded, strict=False) if name})
+    fields = {name: cell for name, cell in zip(names, padded, strict=False) if name}
+    return Row(line, fields, size=sum(map(len, cells)))

@@ -56,8 +56,8 @@ class _Cursor:
             return True
         return not (is_message(first) or is_reply_part(first))
 
-    def take_value(self) -> Any:
-        """Raises `_UnreadableError`, having moved on to where the next row seems to start."""
+    def take_value(self) -> tuple[Any, int]:
+        """A value and its length, or `_UnreadableError` after moving on to the next row."""
         try:
             value, length = self._decode(0)
         except _UnreadableError:
@@ -67,7 +67,7 @@ class _Cursor:
         self.advance(length)
         if problem:
             raise _UnreadableError(problem)
-        return value
+        return value, length
 
     def _decode(self, offset: int) -> tuple[Any, int]:
         while True:
@@ -131,26 +131,26 @@ def read_json(lines: Lines) -> Iterator[Row]:
         else:
             item = None if item is None else item + 1
             try:
-                yield from _rows_of(cursor.take_value(), line, item)
+                yield from _rows_of(*cursor.take_value(), line, item)
             except _UnreadableError as error:
                 yield Row(line, error=str(error), item=item)
     if item is not None:
         yield Row(cursor.line, error="the JSON list was not read to its end")
 
 
-def _rows_of(value: Any, line: int, item: int | None) -> Iterator[Row]:
+def _rows_of(value: Any, size: int, line: int, item: int | None) -> Iterator[Row]:
     if item is None and isinstance(value, dict) and not holds_chain(value):
         wrapped = next((value[key] for key in _WRAPPERS if isinstance(value.get(key), list)), None)
         if wrapped is not None:
             for number, inner in enumerate(wrapped, 1):
-                yield from _rows_of(inner, line, number)
+                yield from _rows_of(inner, size // len(wrapped), line, number)
             return
     if isinstance(value, dict):
-        yield Row(line, value, item=item)
+        yield Row(line, value, item=item, size=size)
     elif isinstance(value, list) and value and is_message(value[0]):
-        yield Row(line, {"messages": value}, item=item)
+        yield Row(line, {"messages": value}, item=item, size=size)
     elif isinstance(value, list | str):
-        yield Row(line, {"reasoning": value}, item=item)
+        yield Row(line, {"reasoning": value}, item=item, size=size)
     else:
         yield Row(line, error="a row must be a JSON object", item=item)
 

@@ -25,6 +25,8 @@ class Row:
     """Why the row could not be read. It quotes no text."""
     item: int | None = None
     """Its number in a JSON list, from 1, since a whole list may stand on one line."""
+    size: int = 0
+    """About how many characters it took up."""
 
     @property
     def place(self) -> str:
