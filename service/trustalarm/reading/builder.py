@@ -1,0 +1,156 @@
+"""Gathers steps and evidence into a `Chain`, within the limits."""
+
+from dataclasses import replace
+
+from trustalarm.chain import Chain, Passage, PassageOrigin, Step, StepSource
+from trustalarm.errors import LimitError
+from trustalarm.reading.answers import find_answer
+from trustalarm.reading.parts import Part, Reply
+from trustalarm.reading.steps import ends_step, split_pieces
+from trustalarm.request import Limits
+
+_WITHHELD = (
+    "The model wrote reasoning that is not in this reply (it was redacted, encrypted, or dropped "
+    "by the client): ask the server for it, or use a client that keeps the `reasoning` field."
+)
+_PARTLY_WITHHELD = (
+    "Some of the model's reasoning is not in this reply, so it cannot pass; "
+    "no flaw was found in the rest."
+)
+_ANSWER_ONLY = "The reply holds an answer and no reasoning: ask the model to show its steps."
+_UNFINISHED = "No step is complete yet."
+
+
+def utf8_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-8", "surrogatepass"))
+
+
+def check_size(size: int, limits: Limits) -> None:
+    if size > limits.max_bytes:
+        raise LimitError(f"the text is past the limit of {limits.max_bytes} bytes (max_bytes)")
+
+
+def check_count(steps: int, limits: Limits) -> None:
+    if steps > limits.max_steps:
+        raise LimitError(f"the chain is past the limit of {limits.max_steps} steps (max_steps)")
+
+
+def final_answer(reply: Reply) -> str | None:
+    """The answer that the format marks, else the one that the text states, the reply's first."""
+    if reply.answer is not None:
+        return find_answer(reply.answer) or reply.answer
+    for kind in ("reply", "thinking"):
+        written = "\n".join(part.text for part in reply.parts if part.kind == kind)
+        if answer := find_answer(written):
+            return answer
+        if written and any(part.kind == "call" for part in reply.parts):
+            break
+    return None
+
+
+class ChainBuilder:
+    def __init__(self, limits: Limits, question: str | None) -> None:
+        self.question = question or ""
+        self._limits = limits
+        self._size = 0
+        self._steps: list[Step] = []
+        self._evidence: list[Passage] = []
+        self._calls_by_id: dict[str, int] = {}
+        self._last_calls: list[int] = []
+        self._last = Reply()
+        self._withheld = False
+        self.count(self.question)
+
+    def count(self, text: str) -> str:
+        """Count a text against the limit on size."""
+        self._size += utf8_size(text)
+        check_size(self._size, self._limits)
+        return text
+
+    def add_evidence(self, text: str, origin: PassageOrigin) -> None:
+        if self.count(text).strip():
+            self._evidence.append(Passage(_encodable(text), origin, len(self._steps)))
+
+    def add_result(self, text: str, call_id: str) -> None:
+        """A tool's result. With no id it answers the first call that is still waiting."""
+        self.add_evidence(text, "tool")
+        index = self._calls_by_id.pop(call_id, None)
+        if index is None and self._last_calls and not (call_id and self._calls_by_id):
+            index = self._last_calls.pop(0)
+        if index is not None and (call := self._steps[index].call) and call.result is None:
+            answered = replace(call, result=_encodable(text))
+            self._steps[index] = replace(self._steps[index], call=answered)
+
+    def add_given_steps(self, texts: list[str]) -> None:
+        check_count(len(texts), self._limits)
+        self._steps = [Step(_encodable(self.count(text))) for text in texts]
+        self._last = Reply([Part("reply", text) for text in texts])
+
+    def add_reply(self, reply: Reply, index: int | None = None, *, partial: bool = False) -> None:
+        self._last = reply
+        self._withheld |= reply.withheld
+        self._last_calls = []
+        answered = False
+        for position, part in enumerate(reply.parts, 1):
+            if part.kind == "observation":
+                self.add_result(part.text, part.call_id)
+                answered = True
+            elif part.kind == "question":
+                self._add_question(part.text)
+            elif part.kind == "call":
+                if answered:
+                    self._last_calls, answered = [], False
+                self._add_call(part, index)
+            else:
+                unfinished = partial and position == len(reply.parts)
+                self._add_text(self.count(part.text), part.kind, index, unfinished)
+
+    def build(self, *, answer: str | None, cut_off: bool, partial: bool) -> Chain:
+        steps = tuple(self._steps) if any(step.text.strip() for step in self._steps) else ()
+        if answer is None and not partial:
+            answer = final_answer(self._last)
+        hint = None
+        if self._withheld and any(step.source == "thinking" for step in steps):
+            hint, cut_off = _PARTLY_WITHHELD, True
+        elif self._withheld:
+            hint, steps = _WITHHELD, ()
+        elif not steps and (partial or self._last.answer):
+            hint = _UNFINISHED if partial else _ANSWER_ONLY
+        return Chain(
+            steps=steps,
+            question=_encodable(self.question),
+            answer=answer and _encodable(answer),
+            evidence=tuple(self._evidence),
+            truncated=cut_off or (self._last.cut_off and not partial),
+            hint=hint,
+        )
+
+    def _add_question(self, text: str) -> None:
+        if self.question:
+            self.add_evidence(text, "user")
+        else:
+            self.question = self.count(text)
+
+    def _add_call(self, part: Part, index: int | None) -> None:
+        if part.call_id:
+            self._calls_by_id[part.call_id] = len(self._steps)
+        self._last_calls.append(len(self._steps))
+        self._steps.append(Step(_encodable(self.count(part.text)), "call", index, part.call))
+        check_count(len(self._steps), self._limits)
+
+    def _add_text(self, text: str, source: StepSource, index: int | None, unfinished: bool) -> None:
+        steps, before = self._steps, len(self._steps)
+        for piece in split_pieces(_encodable(text), partial=unfinished):
+            steps.append(Step(piece.text, source, index))
+            if len(steps) > self._limits.max_steps + unfinished:
+                break
+        if unfinished and len(steps) > before and not ends_step(text):
+            steps.pop()
+        check_count(len(steps), self._limits)
+
+
+def _encodable(text: str) -> str:
+    """Lone surrogates would fail in the tokenizer and in every encoder, so they become U+FFFD."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,147 @@
+"""Replies written as JSON, read the way that small models write it.
+
+A JSON parser refuses raw newlines and stray quotes, and turns `\\frac` and `\\times` into a form
+feed and a tab, so this scanner is used for valid and broken JSON alike.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from trustalarm.reading.parts import PartKind, Reply
+
+REASONING_KEYS = (
+    "reasoning",
+    "reasoning_steps",
+    "chain_of_thought",
+    "thinking",
+    "thought",
+    "thoughts",
+    "thought_process",
+    "rationale",
+    "explanation",
+    "analysis",
+    "solution",
+    "steps",
+)
+ANSWER_KEYS = ("answer", "final_answer", "finalanswer")
+_NUMBERING_KEYS = ("step", "step_number", "number", "index", "id")
+
+_KEY = r"[\"']([A-Za-z_][\w -]{0,40})[\"'][ \t]*:"
+_OBJECT = re.compile(rf"\{{\s*+{_KEY}")
+_TOKEN = re.compile(rf"[\s,]*+(?:([{{\[])|([}}\]])|{_KEY}|([\"'])|(```|\Z)|([^\n,}}\]]+))")
+# A quote ends its string only where the structure goes on after it.
+_AFTER_VALUE = {
+    "{": re.compile(rf"\s*+(?:,?\s*+(?:{_KEY}|\}}|```|\Z))"),
+    "[": re.compile(r"\s*+(?:,\s*+[\"'{\[\d]|,?\s*+(?:\]|\Z)|(?<=\s)[\"'])"),
+}
+# The closing quote may be missing too: then a key at the start of a line ends the string.
+_STRING_STOP = {
+    quote: re.compile(rf"\\.|{quote}|\n(?=[ \t]*+\"(?:final_)?answer\":)", re.DOTALL)
+    for quote in "\"'"
+}
+_FENCE_OPENER = re.compile(r"``` ?(?:json|JSON)?\s*\Z")
+_FENCE_CLOSER = re.compile(r"\s*+```(?![A-Za-z])")
+_ESCAPE = re.compile(
+    r"\\(?:u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})|u([0-9a-f]{4})|(?-i:([\"'/\\]"
+    r"|n(?!(?:eq?|ot|otin|u|abla|mid|eg|ewline|leq|geq|oindent)(?![A-Za-z]))"
+    r"|t(?!ext|imes|heta|frac|riangle|herefore|ilde|(?:an|anh|o|au|op|ag)(?![A-Za-z]))"
+    r"|r(?![a-z]))))",
+    re.IGNORECASE,
+)
+_CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
+_ARITHMETIC = re.compile(r"\d ?[-+*/×÷x] ?\$?\d[^=]{0,40}=")
+_MAX_BARE_ANSWER_WORDS = 8
+
+
+class _Field(NamedTuple):
+    top_key: str
+    key: str
+    text: str
+
+
+def read_json(text: str, kind: PartKind, reply: Reply) -> None:
+    """Add the text to the reply, with each JSON object that holds reasoning or an answer opened."""
+    done = position = 0
+    while found := _OBJECT.search(text, position):
+        fields, position, closed = _scan(text, found.start())
+        if not any(_names(field, REASONING_KEYS + ANSWER_KEYS) for field in fields):
+            continue
+        fence = _FENCE_OPENER.search(text, max(done, found.start() - 20), found.start())
+        reply.add(kind, text[done : (fence or found).start()])
+        for written in _written(fields, reply):
+            reply.add(kind, written)
+        reply.cut_off |= not closed and not _names(fields[-1], ANSWER_KEYS)
+        closer = _FENCE_CLOSER.match(text, position)
+        done = position = closer.end() if closer else position
+    reply.add(kind, text[done:])
+
+
+def unescape(text: str) -> str:
+    """Decode JSON's escapes, leaving LaTeX commands as they are."""
+    return _ESCAPE.sub(_decoded, text) if "\\" in text else text
+
+
+def _decoded(escape: re.Match[str]) -> str:
+    high, low, code, plain = escape.groups()
+    if high:
+        return bytes.fromhex(high + low).decode("utf-16-be")
+    if code:
+        return "\ufffd" if 0xD800 <= int(code, 16) <= 0xDFFF else chr(int(code, 16))
+    return _CONTROLS.get(plain, plain)
+
+
+def _names(field: _Field, keys: tuple[str, ...]) -> bool:
+    return field.top_key in keys or field.key in keys
+
+
+def _written(fields: list[_Field], reply: Reply) -> Iterator[str]:
+    answers = [field.text.strip() for field in fields if field.top_key in ANSWER_KEYS]
+    answers = answers or [field.text.strip() for field in fields if field.key in ANSWER_KEYS][-1:]
+    reply.answer = ", ".join(answers) or reply.answer
+    for field in fields:
+        if _names(field, ANSWER_KEYS):
+            # An answer that argues is more reasoning.
+            if field.text.count(" ") >= _MAX_BARE_ANSWER_WORDS or _ARITHMETIC.search(field.text):
+                yield field.text
+        elif field.key in _NUMBERING_KEYS and field.text.strip().isdigit():
+            continue
+        elif _names(field, REASONING_KEYS) or not field.text.strip():
+            yield field.text
+        else:
+            yield f"{field.key}: {field.text}"
+
+
+def _scan(text: str, position: int) -> tuple[list[_Field], int, bool]:
+    """The values of the object that starts here, its end, and whether it was closed."""
+    fields: list[_Field] = []
+    brackets: list[str] = []
+    top_key = key = ""
+    while token := _TOKEN.match(text, position):
+        opener, closer, name, quote, stop, bare = token.groups()
+        if stop is not None:
+            return fields, position, bool(stop)
+        position = token.end()
+        if opener:
+            brackets.append(opener)
+        elif closer:
+            brackets.pop()
+            if not brackets:
+                return fields, position, True
+        elif name:
+            key = name.lower().replace(" ", "_")
+            top_key = key if len(brackets) == 1 else top_key
+        elif quote:
+            end = _string_end(text, position, quote, brackets[-1])
+            fields.append(_Field(top_key, key, unescape(text[position:end])))
+            position = min(end + 1, len(text))
+        elif bare.strip() != "null":
+            fields.append(_Field(top_key, key, bare))
+    return fields, position, False
+
+
+def _string_end(text: str, position: int, quote: str, bracket: str) -> int:
+    for stop in _STRING_STOP[quote].finditer(text, position):
+        if stop[0] == "\n" or (stop[0] == quote and _AFTER_VALUE[bracket].match(text, stop.end())):
+            return stop.start()
+    return len(text)

@@ -1,0 +1,70 @@
+"""Whether a chain is in English, the one language that the model knows."""
+
+import re
+
+from trustalarm.chain import Chain
+
+_SAMPLE_LENGTH = 600
+_WORD = re.compile(r"(?<![\\\w])[^\W\d_]+")
+_ENGLISH = frozenset(
+    """the of and to is that it for we this are with be by have has from or not which then each
+    there they he she if at can will what how let since therefore thus was were his her their you
+    need find number total answer first now but would should than its both get gives any when
+    because does did these those our us out more after step means must into about""".split()  # noqa: SIM905
+)
+# Common words of other languages in Latin script that are not English words or usual symbols.
+_FOREIGN = frozenset(
+    """el la los las que es una uno por para con del tiene tienen cada entonces como más pero hay
+    respuesta primero luego son está número tanto quedan lo se su sus en un de
+    le les des est une et dans pour donc nous il elle sont sur avec au aux qui ce cette pas
+    réponse chaque alors du ont fait reste ensuite nombre
+    der die das und ist ein eine einen wir nicht mit von zu für auf sind dem den sie ich ergibt
+    antwort jede jeder zuerst dann insgesamt werden wird noch beträgt gibt im bleiben
+    os um uma não são tem então resposta portanto com da dos na em ao é foi temos logo cada
+    di che della sono quindi risposta ogni gli è abbiamo nel totale
+    het een van zijn dus heeft niet voor antwoord
+    yang dan adalah dari untuk dengan jadi ini itu kita jumlah
+    bir ve bu için olarak toplam cevap jest się nie więc że czyli oraz
+    och att är det som på har er og så là của và có các một số vậy
+    și este sunt deci je jsou tedy ja että joten egy az hogy tehát kwa ni ya wa ang ng mga
+    """.split()  # noqa: SIM905
+)
+_FIRST_OTHER_SCRIPT = "\u0400"
+_LAST_LATIN_LETTER = "\u024f"
+_GREEK_WORD_LENGTH = 3
+
+
+def is_english(chain: Chain) -> bool:
+    """False only on evidence of another language: formulas, code and short text are English."""
+    words = _WORD.findall(_sample(chain).lower())
+    english = sum(map(_ENGLISH.__contains__, words))
+    if english * 5 >= len(words) and all(map(str.isascii, words)):
+        return True
+    foreign = len(_FOREIGN.intersection(words)) and sum(map(_FOREIGN.__contains__, words))
+    if len(_FOREIGN.intersection(words)) < 2:
+        foreign = 0
+    other = sum(_weight(word) for word in words if not word.isascii())
+    return foreign + other < max(2, 1.5 * english + 1)
+
+
+def _sample(chain: Chain) -> str:
+    """The start, middle and end of the prose, since a model may change language on the way."""
+    text = " ".join(step.text for step in chain.steps if step.call is None)
+    if len(text) <= _SAMPLE_LENGTH:
+        return text
+    third, middle = _SAMPLE_LENGTH // 3, len(text) // 2
+    return " ".join((text[:third], text[middle - third // 2 : middle + third // 2], text[-third:]))
+
+
+def _weight(word: str) -> float:
+    """How many words of another language a word with letters outside ASCII stands for."""
+    highest = max(word)
+    if highest <= _LAST_LATIN_LETTER or "\u1e00" <= highest <= "\u1eff":
+        # Names bring accents into English too.
+        return 0.5 if len(word) > 1 else 0
+    if highest < _FIRST_OTHER_SCRIPT:
+        return len(word) >= _GREEK_WORD_LENGTH and min(word) > _LAST_LATIN_LETTER
+    if "\u1d00" <= highest < "\u2c00" or highest >= "\U0001d400":
+        return 0  # Superscripts, subscripts and the letters of mathematics.
+    is_unspaced = highest >= "\u2e80" or "\u0e00" <= highest < "\u0f00"
+    return max(1, len(word) / 2) if is_unspaced else 1
