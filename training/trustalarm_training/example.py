@@ -1,0 +1,43 @@
+"""One chain of a corpus, with whatever is known about it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Example:
+    source: str
+    id: str
+    request: dict[str, Any]
+    stem: str
+    """The question without options or instructions. Splits are made on it."""
+    flawed: bool | None = None
+    """A label of the reasoning itself, as opposed to its answer."""
+    step_scores: tuple[float | None, ...] = ()
+    """1, 0.5, 0 or unknown for each step that the request is read into. The first 0 is the
+    first flaw."""
+    correct: bool | None = None
+    gold: str | None = None
+    injected: bool = False
+    """The flaw was put in on purpose, or this is the untouched twin of such a chain."""
+    model: str = ""
+    task: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def target(self) -> bool | None:
+        """Whether the chain has a flaw: by its label, else by its answer."""
+        if self.flawed is not None:
+            return self.flawed
+        return None if self.correct is None else not self.correct
+
+    @property
+    def first_flaw(self) -> int | None:
+        return self.step_scores.index(0) if 0 in self.step_scores else None
+
+
+def scores_up_to(first_flaw: int | None, steps: int) -> tuple[float | None, ...]:
+    """Step scores from a first-flaw label, which says nothing of the steps after it."""
+    if first_flaw is None:
+        return (1.0,) * steps
+    return (1.0,) * first_flaw + (0.0,) + (None,) * (steps - first_flaw - 1)

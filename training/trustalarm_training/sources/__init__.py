@@ -1,0 +1,1 @@
+"""Importers for public sources. Each turns its files into `Example`s."""
