@@ -19,6 +19,7 @@ SAME = [
     (r"[0, \infty)", "[0,∞)"), ("(B)", "b"), ("Option C", "C) Lyon"), ("C. Lyon", "lyon"),
     (r"\text{(D)}", "D"), ("Yes, it can.", True), ("no", "False"), (0, "zero"),
     ("The Rolling Stones", "rolling stones."), ("The answer is: Oslo", '"Oslo"'),
+    ("6 red + 3 blue = 9 cups", "9"),
     ("well-known", "well known"), ("word " * 100, "Word " * 100), ("東京", "東京"),
 ]  # fmt: skip
 DIFFERENT = [

@@ -27,6 +27,8 @@ _QUALIFIED = re.compile(
 )
 _FILLER = frozenset(["a", "an", "the", "is", "are", "of", "in", "per", "each", "total"])
 _TERM = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+|[^\w\s.,;:'\"?-]")
+_NAME = re.compile(r"[a-z]\w*(?:\(\w\))? ?")
+_OPEN_RELATION = re.compile(r"(?<![a-z'])[a-z](?![a-z])|[<>!;]|[,.] | (?:and|or) ")
 _MAX_ROUNDING = Fraction(1, 40)
 
 
@@ -51,6 +53,10 @@ class Answer:
     parts: tuple["Answer", ...] = ()
     brackets: str = ""
     """What encloses `parts` if their order matters."""
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.truth is None and self.option is None and self.quantity is None
 
     def agrees_with(self, other: "Answer") -> bool:
         if self.truth is not None and other.truth is not None:
@@ -118,7 +124,7 @@ def _parse_single(text: str) -> Answer:
         terms = list(text.replace(" ", "").strip("_?."))
     left, equals, right = text.rpartition("=")
     # "x = 5" and "2 + 3 = 5" state a value; "2x + y = 5" and "x >= 5" do not.
-    if equals and re.fullmatch(r"[a-z]\w*(?:\(\w\))? ?|(?:[^a-z<>!,;]|frac|sqrt)+", left):
+    if equals and (_NAME.fullmatch(left) or not _OPEN_RELATION.search(left)):
         text = right.strip()
     return Answer(tuple(terms), quantity=_quantity(text))
 

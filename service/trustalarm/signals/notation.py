@@ -4,14 +4,8 @@ import re
 import unicodedata
 from fractions import Fraction
 
-_ONES = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMERALS = {word: n for n, word in enumerate(_ONES.split())} | {
-    word: 10 * n for n, word in enumerate(_TENS.split(), start=2)
-}
+from trustalarm.checks.parsed import ParsedText
+
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 # For each dimension, the spellings of each unit and its size. Ambiguous sizes are left out.
@@ -114,18 +108,8 @@ def plain(text: str) -> str:
 
 def _with_digits(text: str) -> str:
     """Rewrite a number in words at the start: "twenty-one days" becomes "21 days"."""
-    total = group = end = 0
-    for match in re.finditer(r"[^ -]+", text):
-        word = match[0]
-        if word in _NUMERALS and (group % 100 == 0 or (group % 10 == 0 and _NUMERALS[word] < 10)):
-            group += _NUMERALS[word]
-        elif word == "hundred" and group:
-            group *= 100
-        elif word in SCALES and group:
-            total, group = total + group * SCALES[word], 0
-        elif word == "and" and (total or group >= 100):
-            continue
-        else:
-            break
-        end = match.end()
-    return f"{total + group}{text[end:]}" if end else text
+    for number in ParsedText(text).numbers[:1] if text[:1].isalpha() else ():
+        if number.start == 0 and number.kind != "ordinal":
+            percent = "%" if number.kind == "percent" else ""
+            return f"{Fraction(number.value).limit_denominator()}{percent}{text[number.end :]}"
+    return text
