@@ -4,14 +4,22 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from trustalarm.chain import Chain
-from trustalarm.checks import loops
+from trustalarm.checks import answer, grounding, loops, maths, quantities
+from trustalarm.checks.ledger import Ledger
+from trustalarm.checks.options import read_options
 from trustalarm.checks.parsed import ParsedChain
+from trustalarm.checks.tally import Result
 from trustalarm.verdict import Finding
 
 Check = Callable[[Chain], Iterable[Finding]]
 CHECK_NAMES = ("arithmetic", "algebra", "quantities", "answer", "grounding", "loops")
-_BUILT_IN = ((loops.check_loops, loops.MEASURES),)
-MEASURES: tuple[str, ...] = tuple(name for _, names in _BUILT_IN for name in names)
+MEASURES: tuple[str, ...] = (
+    *maths.MEASURES,
+    *quantities.MEASURES,
+    *answer.MEASURES,
+    *grounding.MEASURES,
+    *loops.MEASURES,
+)
 """The names of the columns of `Inspection.measures`."""
 
 
@@ -33,8 +41,7 @@ def inspect_chain(
     parsed = ParsedChain(chain)
     findings: list[Finding] = []
     measures: list[list[float]] = [[] for _ in chain.steps]
-    for built_in, _ in _BUILT_IN:
-        found, rows = built_in(parsed)
+    for found, rows in _run_built_in(parsed):
         findings += [finding for finding in found if finding.check not in disabled]
         for measured, row in zip(measures, rows, strict=True):
             measured += row
@@ -43,6 +50,19 @@ def inspect_chain(
     findings.sort(key=_urgency)
     first_flaw = findings[0].step if findings and findings[0].stands else None
     return Inspection(parsed, tuple(findings), first_flaw, measures)
+
+
+def _run_built_in(parsed: ParsedChain) -> tuple[Result, ...]:
+    """In the order of `MEASURES`."""
+    ledger = Ledger(parsed)
+    options = read_options(parsed.question.text)
+    return (
+        maths.check_maths(parsed),
+        quantities.check_quantities(parsed, ledger, options.start),
+        answer.check_answer(parsed, ledger, options),
+        grounding.check_grounding(parsed, ledger),
+        loops.check_loops(parsed),
+    )
 
 
 def _urgency(finding: Finding) -> tuple[bool, bool, int, int]:

@@ -44,10 +44,9 @@ _DIGITS = re.compile(
     r"|(?: [0-9]{1,2})?/[0-9]{1,3}(?![0-9/]|[.,][0-9])|\}\{[0-9]{1,3}\}| ?[¼-¾⅐-⅞]"
     r"|,[0-9]{1,2}(?![0-9]|,[0-9]))?" + _UNIT
 )
-_CARDINAL = "|".join(sorted(_CARDINALS, key=len, reverse=True))
-_SCALE = "|".join(_SCALES)
+_CARDINAL = rf"(?:{'|'.join([*_CARDINALS, *_SCALES])})\b"
 _SPELLED = re.compile(
-    rf"((?:(?:{_CARDINAL}|{_SCALE})\b(?:(?:[ -]|(?<=dred) and )(?:{_CARDINAL}|{_SCALE})\b){{0,9}})?)"
+    rf"((?:{_CARDINAL}(?:(?:[ -]|(?<=dred) and ){_CARDINAL}){{0,9}})?)"
     rf"(?:( and a half\b)|[ -]?({'|'.join(_DENOMINATORS)})s?\b|({_PERCENT})"
     rf"|({'|'.join(_MULTIPLES)})\b)?" + _UNIT
 )

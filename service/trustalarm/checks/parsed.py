@@ -43,3 +43,11 @@ class ParsedChain:
         self.question = ParsedText(chain.question)
         self.steps = [ParsedText(step.text) for step in chain.steps]
         self.evidence = [ParsedText(passage.text) for passage in chain.evidence]
+
+    def arrivals(self) -> list[list[int]]:
+        """For each step, the indexes of the passages that it is the first to see."""
+        arrivals: list[list[int]] = [[] for _ in self.steps]
+        for index, passage in enumerate(self.chain.evidence):
+            if passage.first_step < len(arrivals):
+                arrivals[max(0, passage.first_step)].append(index)
+        return arrivals

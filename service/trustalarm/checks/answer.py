@@ -1,0 +1,234 @@
+"""Whether the final answer, or the chosen option, is the one that the steps derived."""
+
+import re
+from dataclasses import dataclass
+
+from trustalarm.checks.ledger import Ledger, Mention, forms_of, is_rounding
+from trustalarm.checks.options import Choice, Options, last_choice, tokens_of
+from trustalarm.checks.parsed import ParsedChain, ParsedText
+from trustalarm.checks.tally import Columns, Result
+from trustalarm.checks.wording import FUNCTION_WORDS, finding_at, show
+from trustalarm.verdict import Finding
+
+_ANNOUNCES = re.compile(
+    r"(?:answer(?: is| would be|\W{0,3}:)|####|result is)"
+    r"(?:[\s:*$€£\"(\[]|\\boxed\{|\\[($\[]|-){0,8}$"
+)
+_CONVERSION_FACTORS = (100, 1000, 1e6, 60, 12, 24, 7)
+_LOOK_BACK = 60
+
+
+@dataclass(slots=True)
+class _Tally:
+    is_last_result: float = 0
+    is_earlier_result: float = 0
+    is_given: float = 0
+    is_rounded: float = 0
+    is_underived: float = 0
+    is_fractional: float = 0
+    is_zero_or_negative: float = 0
+    is_not_an_option: float = 0
+    option_mismatch: float = 0
+    option_support: float = 0
+    rival_support: float = 0
+    question_uncovered: float = 0
+
+
+_COLUMNS = Columns("answer", _Tally)
+MEASURES = _COLUMNS.names
+
+
+def check_answer(parsed: ParsedChain, ledger: Ledger, options: Options) -> Result:
+    tallies = [_Tally() for _ in parsed.steps]
+    finding = None
+    choice = last_choice(parsed.steps) if options.texts else None
+    if choice:
+        finding = _check_choice(parsed, ledger, options, choice, tallies[choice.step])
+    elif not options.texts and ledger.last_mention:
+        finding = _check_number(parsed, ledger, tallies)
+    if tallies:
+        tallies[-1].question_uncovered = _uncovered(parsed, options.start)
+    return [finding] if finding else [], _COLUMNS.rows(tallies)
+
+
+def _uncovered(parsed: ParsedChain, stem_end: int) -> float:
+    """The share of the question's content words that no step takes up."""
+    asked = set(parsed.question.words) - FUNCTION_WORDS
+    total = len(asked)
+    for step in parsed.steps:
+        asked.difference_update(step.words)
+    return len(asked) / total if total else 0
+
+
+def _check_number(parsed: ParsedChain, ledger: Ledger, tallies: list[_Tally]) -> Finding | None:
+    value = ledger.final_value()
+    if value is None:
+        return None
+    stated = ledger.last_mention.get(value)
+    tally = tallies[stated.step if stated else -1]
+    tally.is_fractional = not value.is_integer()
+    tally.is_zero_or_negative = value == 0 or (parsed.chain.answer or "").startswith("-")
+    last = ledger.last_result
+    if value in ledger.results:
+        tally.is_last_result = last is not None and last.number.value == value
+        tally.is_earlier_result = not tally.is_last_result
+        return None
+    if last and is_rounding(value, last.number.value):
+        tally.is_rounded = 1
+        return None
+    if value in ledger.givens:
+        tally.is_given = 1
+        return None
+    first = ledger.first_mention.get(value)
+    if first and (first.before or first.source in ("derived", "given")):
+        return None
+    tally.is_underived = 1
+    if last is None or (first and not first.follows(last)):
+        return None
+    return _underived(parsed, ledger, value, first, last)
+
+
+def _underived(
+    parsed: ParsedChain, ledger: Ledger, value: float, first: Mention | None, last: Mention
+) -> Finding | None:
+    result = last.number
+    if any(is_rounding(value, form) for form in forms_of(result)) or any(
+        abs(value - result.value * factor) < 1 or abs(value - result.value / factor) < 0.01
+        for factor in _CONVERSION_FACTORS
+    ):
+        return None
+    index = first.step if first else len(parsed.steps) - 1
+    step = parsed.steps[index]
+    message = f"the answer is given as {show(value)}, but the steps arrive at {show(result.value)}"
+    certain = _is_bare_announcement(parsed, ledger, first, last) and not _could_finish(
+        ledger, parsed, value, last
+    )
+    span = first.span if first else (0, len(step.text))
+    return finding_at(
+        index,
+        step.text,
+        span,
+        check="answer",
+        kind="logical_leap",
+        message=message,
+        certain=certain,
+    )
+
+
+def _is_bare_announcement(
+    parsed: ParsedChain, ledger: Ledger, first: Mention | None, last: Mention
+) -> bool:
+    """True if the answer is announced straight after the last result, with no working between."""
+    if parsed.chain.truncated:
+        return False
+    end = (first.step, first.number.start) if first else (len(parsed.steps), 0)
+    for mentions in ledger.mentions[last.step : end[0] + 1]:
+        for mention in mentions:
+            is_between = mention.follows(last) and (mention.step, mention.number.start) < end
+            if is_between and (mention.source not in ("given", "derived") or mention.is_operand):
+                return False
+    if first is None:
+        is_number = len(ParsedText(parsed.chain.answer or "").words) <= 1
+        return is_number and last.step == len(parsed.steps) - 1
+    lower, number = parsed.steps[first.step].lower, first.number
+    rest = lower[number.end : number.end + _LOOK_BACK].partition("\n")[0]
+    return (
+        number.kind in ("plain", "money")
+        and not first.is_operand
+        and bool(_ANNOUNCES.search(lower, max(0, number.start - _LOOK_BACK), number.start))
+        and not re.search(r"[0-9]|\\(?!text)[a-z]|[π√]", rest)
+    )
+
+
+def _could_finish(ledger: Ledger, parsed: ParsedChain, value: float, last: Mention) -> bool:
+    """True if one unwritten sum over what the chain has left aside would give the answer."""
+    result = last.number.value
+    spent = ledger.ancestors(result)
+    spare = [v for v in ledger.results if v not in spent][-_LOOK_BACK:]
+    spare += [n.value for n in parsed.question.numbers[:_LOOK_BACK] if n.value not in spent]
+    outcomes = [result + sum(spare), sum(ledger.results)]
+    for other in filter(None, spare):
+        outcomes += [result + other, abs(result - other), result * other, result / other]
+        outcomes += [other / result] if result else []
+    return any(abs(value - outcome) < 0.01 for outcome in outcomes)
+
+
+def _check_choice(
+    parsed: ParsedChain, ledger: Ledger, options: Options, choice: Choice, tally: _Tally
+) -> Finding | None:
+    tokens = {letter: tokens_of(text) for letter, text in options.texts.items()}
+    _measure_support(parsed, tokens, choice, tally)
+    problem = _mismatch(options, tokens, choice) or _other_result(ledger, options, choice, tally)
+    if problem is None:
+        return None
+    tally.option_mismatch = 1
+    return finding_at(
+        choice.step,
+        parsed.steps[choice.step].text,
+        (choice.start, choice.end),
+        check="answer",
+        kind="logical_leap",
+        message=problem[0],
+        certain=problem[1],
+    )
+
+
+def _mismatch(
+    options: Options, tokens: dict[str, list[str]], choice: Choice
+) -> tuple[str, bool] | None:
+    letter = choice.letter.upper()
+    if choice.letter not in tokens:
+        return f"the question has no option {letter}", False
+    written = tokens_of(re.split(r"\. |, (?:because|since|as|which)| because ", choice.wording)[0])
+    if not written or written == tokens[choice.letter]:
+        return None
+    for other, text in tokens.items():
+        if text == written:
+            meant, quoted = options.texts[choice.letter], options.texts[other]
+            return (
+                f"option {letter} is “{meant}”; “{quoted}” is option {other.upper()}",
+                True,
+            )
+    return None
+
+
+def _other_result(
+    ledger: Ledger, options: Options, choice: Choice, tally: _Tally
+) -> tuple[str, bool] | None:
+    """For options that are numbers: the last result is one of them, but another is chosen."""
+    last = ledger.last_result
+    if last is None:
+        return None
+    values = {letter: ParsedText(text).numbers for letter, text in options.texts.items()}
+    if any(len(numbers) != 1 for numbers in values.values()):
+        return None
+    chosen, result = values[choice.letter][0].value, last.number.value
+    if abs(chosen - result) <= 0.005 * result:
+        tally.is_last_result = 1
+        return None
+    for letter, numbers in values.items():
+        if numbers[0].value == result:
+            message = f"the steps arrive at {show(result)}, which is option {letter.upper()}"
+            return message, chosen not in ledger.first_mention or (
+                ledger.first_mention[chosen].step == choice.step
+                and not ledger.first_mention[chosen].before
+            )
+    tally.is_not_an_option = 1
+    return None
+
+
+def _measure_support(
+    parsed: ParsedChain, tokens: dict[str, list[str]], choice: Choice, tally: _Tally
+) -> None:
+    """How much of each option's own wording the argument before the choice uses."""
+    argued = set(tokens_of(parsed.steps[choice.step].lower[: choice.start][-600:]))
+    for step in parsed.steps[max(0, choice.step - 3) : choice.step]:
+        argued.update(tokens_of(step.lower[-600:]))
+    shared = set.intersection(*map(set, tokens.values())) | FUNCTION_WORDS
+    for letter, words in tokens.items():
+        own = set(words) - shared
+        support = len(own & argued) / len(own) if own else 0
+        if letter == choice.letter:
+            tally.option_support = support
+        else:
+            tally.rival_support = max(tally.rival_support, support)

@@ -1,0 +1,76 @@
+"""An index of what the model was given, grown passage by passage as the chain goes on."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from trustalarm.checks.parsed import Number, ParsedText, find_words
+from trustalarm.checks.wording import FUNCTION_WORDS, sentence_spans, stem
+
+_MAX_POSTINGS = 24
+"""A word votes only for the latest sentences that hold it, which keeps a look-up bounded."""
+
+
+class Sentence(NamedTuple):
+    source: ParsedText
+    start: int
+    end: int
+    words: list[str]
+    stems: list[str]
+    """Of the content words, in order."""
+    numbers: list[Number]
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def lower(self) -> str:
+        return self.source.lower[self.start : self.end]
+
+
+class Support(NamedTuple):
+    passage: int
+    sentence: Sentence
+
+
+def sentences_of(text: ParsedText) -> Iterator[Sentence]:
+    starts = [number.start for number in text.numbers]
+    for start, end in sentence_spans(text.text):
+        words = find_words(text.lower[start:end])
+        stems = [stem(word) for word in words if word not in FUNCTION_WORDS]
+        numbers = text.numbers[bisect_left(starts, start) : bisect_left(starts, end)]
+        yield Sentence(text, start, end, words, stems, numbers)
+
+
+class EvidenceIndex:
+    def __init__(self) -> None:
+        self.values: set[float] = set()
+        self.bigrams: set[tuple[str, str]] = set()
+        """Pairs of neighbouring content words."""
+        self.trigrams: set[tuple[str, str, str]] = set()
+        """Runs of three words as written, which show copying."""
+        self.postings: dict[str, list[int]] = {}
+        self.stems_of: dict[int, set[str]] = {}
+        self._supports: list[Support] = []
+
+    def add(self, passage: int, text: ParsedText) -> None:
+        self.values.update(number.value for number in text.numbers)
+        self.trigrams.update(zip(text.words, text.words[1:], text.words[2:], strict=False))
+        stems = self.stems_of[passage] = set()
+        for sentence in sentences_of(text):
+            position = len(self._supports)
+            self._supports.append(Support(passage, sentence))
+            self.bigrams.update(pairwise(sentence.stems))
+            own = set(sentence.stems)
+            stems |= own
+            for word in own:
+                self.postings.setdefault(word, []).append(position)
+
+    def closest(self, stems: set[str], count: int) -> list[tuple[Support, int]]:
+        """The sentences that share most stems, each with how many, the best first."""
+        known = sorted(self.postings.keys() & stems)
+        votes = Counter(chain.from_iterable(self.postings[word][-_MAX_POSTINGS:] for word in known))
+        return [(self._supports[at], shared) for at, shared in votes.most_common(count)]

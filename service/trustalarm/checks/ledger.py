@@ -1,0 +1,259 @@
+"""Where each number of a chain comes from, and which results it goes into."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from trustalarm.checks.parsed import Number, ParsedChain, ParsedText
+
+Source = Literal["given", "derived", "computed", "constant", "implicit", "stated", "unsourced"]
+"""`derived` repeats an earlier value, `computed` ends a written sum, `implicit` is one unwritten
+operation away from known values, and `stated` follows an equals sign with no sum before it."""
+
+OPERATORS = frozenset("+-*/^")
+_SIGNS = {"=": "=", "≈": "=", "+": "+", "-": "-", "−": "-", "–": "-", "/": "/", "÷": "/", "^": "^"}
+_SIGNS |= dict.fromkeys("*×·⋅", "*")
+_SIGN_WORDS = {"plus": "+", "minus": "-", "div": "/", "divided by": "/", "approx": "="}
+_SIGN_WORDS |= {"equals": "="} | dict.fromkeys(["times", "cdot", " x", "multiplied by"], "*")
+_SIGN_ENDINGS = tuple(_SIGN_WORDS)
+_PLAIN_GAPS = {gap: sign for mark, sign in _SIGNS.items() for gap in (mark, f" {mark} ")}
+_PLAIN_GAPS |= {"x": "*", "}{": "/", " \\times ": "*", " = $": "=", " = <<": "", ">>": ""}
+_LONGEST_OPERAND = 40
+_EVERYDAY = frozenset([0.0, 1.0, 2.0, 100.0])
+_CONVERSIONS = {
+    60: "hour minute second mph",
+    3600: "hour second",
+    24: "hour day",
+    7: "week",
+    5: "weekday week nickel",
+    14: "week fortnight",
+    4: "month quarter quart square leg",
+    30: "month",
+    31: "month",
+    12: "year annual month dozen inch feet foot",
+    52: "year annual card",
+    365: "year annual",
+    3: "yard triangle",
+    10: "decade dime",
+    25: "quarter",
+    16: "ounce",
+    1000: "kilo gram kg km liter litre meter metre ml thousand",
+    180: "angle degree",
+    360: "angle degree circle",
+    90: "angle degree",
+}
+_CONVERSION_WORDS = {
+    float(value): frozenset(word + ending for word in words.split() for ending in ("", "s", "ly"))
+    for value, words in _CONVERSIONS.items()
+}
+_RECENT = 12
+_LONGEST_ANSWER = 200
+
+
+class Mention(NamedTuple):
+    step: int
+    number: Number
+    source: Source
+    before: str
+    """The sign that joins it to the number before: an operator, "=", "=-", or nothing."""
+    after: str
+
+    @property
+    def is_operand(self) -> bool:
+        return self.before in OPERATORS or self.after in OPERATORS
+
+    def follows(self, other: "Mention") -> bool:
+        return (self.step, self.number.start) > (other.step, other.number.start)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.number.start, self.number.end
+
+
+def forms_of(number: Number) -> tuple[float, ...]:
+    """The other values that may stand for a number, such as 0.15, 0.85 and 1.15 for 15%."""
+    value = number.value
+    if number.kind == "percent":
+        share = value / 100
+        return round(share, 8), round(1 + share, 8), round(abs(1 - share), 8), 100 + value
+    if number.kind == "fraction":
+        return *number.parts, round(value, 2), round(value, 3), round(100 * value, 2)
+    if number.kind == "money" and value < 1:
+        return (round(100 * value, 6),)
+    if number.unit in ("cent", "cents"):
+        return (round(value / 100, 6),)
+    return number.parts
+
+
+def is_rounding(value: float, exact: float) -> bool:
+    """True if `value` is `exact` rounded or cut, up or down, at its own last digit."""
+    digits = f"{value:.10f}".rstrip("0")
+    whole, _, decimals = digits.partition(".")
+    if decimals:
+        return abs(value - exact) < 10.0 ** -len(decimals)
+    zeros = len(whole) - len(whole.rstrip("0")) if value else 0
+    return abs(value - exact) < max(1.0, min(10.0**zeros / 2 + 1e-9, 0.05 * exact))
+
+
+class Ledger:
+    """One pass over a chain's numbers. Each costs a bounded amount of work."""
+
+    def __init__(self, parsed: ParsedChain) -> None:
+        self.givens: dict[float, Number] = {}
+        """The question's numbers, under their values and their other forms."""
+        self.mentions: list[list[Mention]] = []
+        self.first_mention: dict[float, Mention] = {}
+        self.last_mention: dict[float, Mention] = {}
+        self.results: dict[float, Mention] = {}
+        """Each value that ends a written sum, where it first does."""
+        self.last_result: Mention | None = None
+        self.operands_of: dict[float, list[float]] = {}
+        self._parsed = parsed
+        self._evidence: set[float] = set()
+        self._forms: set[float] = set()
+        self._thousandths: set[int] = set()
+        self._recent: deque[float] = deque(maxlen=_RECENT)
+        self._question_words = set(parsed.question.words)
+        for number in parsed.question.numbers:
+            self.givens[number.value] = number
+            self._learn(number.value)
+        for number in parsed.question.numbers:
+            for form in forms_of(number):
+                self.givens.setdefault(form, number)
+                self._thousandths.add(round(1000 * form))
+        self._thousandths.discard(0)
+        for index, passages in enumerate(parsed.arrivals()):
+            for passage in passages:
+                self._read_evidence(parsed.evidence[passage].numbers)
+            self.mentions.append(self._follow(index, parsed.steps[index]))
+
+    def __iter__(self) -> Iterator[Mention]:
+        return (mention for step in self.mentions for mention in step)
+
+    def final_value(self) -> float | None:
+        """The number that the chain gives as its answer, or else its last number."""
+        stated = ParsedText((self._parsed.chain.answer or "")[:_LONGEST_ANSWER]).numbers
+        if len(stated) == 1:
+            return stated[0].value
+        return next((step[-1].number.value for step in reversed(self.mentions) if step), None)
+
+    def is_used(self, given: Number) -> bool:
+        seen = self.last_mention
+        return (
+            given.value in seen
+            or given.value in self._forms
+            or any(form in seen for form in forms_of(given))
+        )
+
+    def ancestors(self, value: float) -> set[float]:
+        """A value, and all that went into it by the latest sum that gave it."""
+        found, waiting = {value}, [value]
+        while waiting:
+            new = set(self.operands_of.get(waiting.pop(), ())) - found
+            found |= new
+            waiting += new
+        return found
+
+    def _read_evidence(self, numbers: Iterable[Number]) -> None:
+        for number in numbers:
+            self._evidence.add(number.value)
+            self._evidence.update(forms_of(number))
+            self._learn(number.value)
+
+    def _learn(self, value: float) -> None:
+        if value >= 0.001:
+            self._thousandths.add(round(1000 * value))
+            self._recent.append(value)
+
+    def _follow(self, index: int, step: ParsedText) -> list[Mention]:
+        mentions = []
+        signs = _signs_between(step)
+        operands: list[float] = []
+        givens, last = self.givens, self.last_mention
+        for number, before, after in zip(step.numbers, signs, signs[1:], strict=False):
+            value = number.value
+            source: Source
+            if before in OPERATORS or after in OPERATORS:
+                operands = operands if before else []
+                operands.append(value)
+                source = "given" if value in givens else self._source(number, step, "")
+            elif before and operands:
+                source, self.operands_of[value], operands = "computed", operands, []
+            else:
+                operands = []
+                source = "given" if value in givens else self._source(number, step, before)
+            mention = Mention(index, number, source, before, after)
+            if source == "computed":
+                self.results.setdefault(value, mention)
+                self.last_result = mention
+            if value not in last:
+                self.first_mention[value] = mention
+                if source != "given":
+                    self._learn(value)
+            if number.kind != "plain":
+                self._forms.update(forms_of(number))
+            last[value] = mention
+            mentions.append(mention)
+        return mentions
+
+    def _source(self, number: Number, step: ParsedText, before: str) -> Source:
+        value = number.value
+        if value in self._evidence:
+            return "given"
+        if value in self.last_mention or value in self._forms:
+            return "derived"
+        if value in _EVERYDAY or number.kind == "ordinal" or self._is_conversion(value, step):
+            return "constant"
+        if self._is_implicit(number):
+            return "implicit"
+        return "stated" if before else "unsourced"
+
+    def _is_conversion(self, value: float, step: ParsedText) -> bool:
+        words = _CONVERSION_WORDS.get(value)
+        return bool(words) and not (
+            words.isdisjoint(self._question_words) and words.isdisjoint(step.words)
+        )
+
+    def _is_implicit(self, number: Number) -> bool:
+        known, value = self._thousandths, number.value
+        scaled = 1000 * value
+        if number.kind == "percent" and round(10 * value) in known:
+            return True
+        if number.parts and all(round(1000 * part) in known for part in number.parts):
+            return True
+        for other in self._recent:
+            if (
+                round(abs(scaled - 1000 * other)) in known
+                or round(scaled + 1000 * other) in known
+                or round(scaled / other) in known
+                or round(scaled * other) in known
+            ):
+                return True
+        return any(is_rounding(value, other) for other in self._recent if other % 1)
+
+
+def _signs_between(step: ParsedText) -> list[str]:
+    """The sign before each number, and an empty one after the last."""
+    lower, signs, end = step.lower, [], -1
+    for number in step.numbers:
+        gap = lower[end if end > 0 else 0 : number.start]
+        sign = _PLAIN_GAPS.get(gap) if end > 0 else None
+        signs.append(_sign_in(gap, end > 0) if sign is None else sign)
+        end = number.end
+    signs.append("")
+    return signs
+
+
+def _sign_in(gap: str, follows_number: bool) -> str:
+    tail = gap.replace("**", "").removesuffix("frac{").removesuffix("boxed{").rstrip(" $€£\\({[")
+    sign = _SIGNS.get(tail[-1:])
+    if sign is None:
+        if not tail.endswith(_SIGN_ENDINGS):
+            return ""
+        sign = next(sign for word, sign in _SIGN_WORDS.items() if tail.endswith(word))
+    if sign == "=":
+        return sign
+    if sign == "-" and tail[:-1].rstrip(" $\\").endswith("="):
+        return "=-"
+    joined = follows_number and len(gap) <= _LONGEST_OPERAND
+    return sign if joined and "\n" not in gap and "=" not in gap and ". " not in gap else ""
