@@ -4,11 +4,11 @@ from typing import Any
 
 from trustalarm.chain import Chain
 from trustalarm.errors import InputError
-from trustalarm.reading.builder import ChainBuilder, check_size, final_answer, utf8_size
+from trustalarm.reading.builder import ChainBuilder, final_answer
 from trustalarm.reading.language import is_english
 from trustalarm.reading.replies import is_cut_off, logprobs_of, plain_text, read_reply
 from trustalarm.reading.steps import split_pieces
-from trustalarm.reading.transcript import is_transcript, read_transcript
+from trustalarm.reading.transcript import is_transcript, read_history, read_transcript
 from trustalarm.request import Limits, Request
 
 __all__ = ["answer_of", "is_english", "logprobs_of", "read_chain", "split_steps", "text_of"]
@@ -20,25 +20,32 @@ def read_chain(request: Request, limits: Limits) -> Chain:
     context = request.context or []
     for passage in [context] if isinstance(context, str) else context:
         builder.add_evidence(plain_text(passage), "context")
-    given, messages = request.reasoning, request.messages
+    given, messages = request.reasoning, request.messages or []
     is_list = isinstance(given, list | tuple)
-    if messages and given is not None:
-        raise InputError("give `reasoning` or `messages`, not both")
-    if is_list and all(isinstance(step, str) for step in given):
-        builder.add_given_steps(list(given[:-1] if request.partial else given))
-    elif messages or (is_list and is_transcript(given)):
-        read_transcript(messages or given, request.scope, builder, partial=request.partial)
-    elif is_list and any(step is None or isinstance(step, int | float) for step in given):
-        raise InputError("every step in a list must be a string")
+    if given is None or (is_list and is_transcript(given)):
+        read_transcript(
+            [*messages, *(given or ())], request.scope, builder, partial=request.partial
+        )
     else:
-        if isinstance(given, str):
-            check_size(utf8_size(given), limits)
-        builder.add_reply(read_reply(given), partial=request.partial)
+        read_history(messages, builder)
+        _add_reasoning(given, builder, request.partial)
     return builder.build(
         answer=request.answer and builder.count(request.answer),
         cut_off=is_cut_off(request.finish_reason),
         partial=request.partial,
     )
+
+
+def _add_reasoning(given: Any, builder: ChainBuilder, partial: bool) -> None:
+    if isinstance(given, str):
+        builder.check_room(given)
+    elif isinstance(given, list | tuple):
+        if all(isinstance(step, str) for step in given):
+            builder.add_given_steps(given)
+            return
+        if any(step is None or isinstance(step, int | float) for step in given):
+            raise InputError("every step in a list must be a string")
+    builder.add_reply(read_reply(given), partial=partial)
 
 
 def split_steps(text: str) -> list[str]:

@@ -1,12 +1,14 @@
 """Gathers steps and evidence into a `Chain`, within the limits."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from trustalarm.chain import Chain, Passage, PassageOrigin, Step, StepSource
 from trustalarm.errors import LimitError
 from trustalarm.reading.answers import find_answer
 from trustalarm.reading.parts import Part, Reply
-from trustalarm.reading.steps import ends_step, split_pieces
+from trustalarm.reading.steps import finished_pieces, split_pieces
 from trustalarm.request import Limits
 
 _WITHHELD = (
@@ -67,9 +69,13 @@ class ChainBuilder:
         check_size(self._size, self._limits)
         return text
 
+    def check_room(self, text: str) -> None:
+        """Refuse a text before any work is spent on it."""
+        check_size(self._size + utf8_size(text), self._limits)
+
     def add_evidence(self, text: str, origin: PassageOrigin) -> None:
         if self.count(text).strip():
-            self._evidence.append(Passage(_encodable(text), origin, len(self._steps)))
+            self._evidence.append(Passage(encodable(text), origin, len(self._steps)))
 
     def add_result(self, text: str, call_id: str) -> None:
         """A tool's result. With no id it answers the first call that is still waiting."""
@@ -78,12 +84,12 @@ class ChainBuilder:
         if index is None and self._last_calls and not (call_id and self._calls_by_id):
             index = self._last_calls.pop(0)
         if index is not None and (call := self._steps[index].call) and call.result is None:
-            answered = replace(call, result=_encodable(text))
+            answered = replace(call, result=encodable(text))
             self._steps[index] = replace(self._steps[index], call=answered)
 
-    def add_given_steps(self, texts: list[str]) -> None:
+    def add_given_steps(self, texts: Sequence[str]) -> None:
         check_count(len(texts), self._limits)
-        self._steps = [Step(_encodable(self.count(text))) for text in texts]
+        self._steps = [Step(encodable(self.count(text))) for text in texts]
         self._last = Reply([Part("reply", text) for text in texts])
 
     def add_reply(self, reply: Reply, index: int | None = None, *, partial: bool = False) -> None:
@@ -118,8 +124,8 @@ class ChainBuilder:
             hint = _UNFINISHED if partial else _ANSWER_ONLY
         return Chain(
             steps=steps,
-            question=_encodable(self.question),
-            answer=answer and _encodable(answer),
+            question=encodable(self.question),
+            answer=answer and encodable(answer),
             evidence=tuple(self._evidence),
             truncated=cut_off or (self._last.cut_off and not partial),
             hint=hint,
@@ -135,21 +141,17 @@ class ChainBuilder:
         if part.call_id:
             self._calls_by_id[part.call_id] = len(self._steps)
         self._last_calls.append(len(self._steps))
-        self._steps.append(Step(_encodable(self.count(part.text)), "call", index, part.call))
+        self._steps.append(Step(encodable(self.count(part.text)), "call", index, part.call))
         check_count(len(self._steps), self._limits)
 
     def _add_text(self, text: str, source: StepSource, index: int | None, unfinished: bool) -> None:
-        steps, before = self._steps, len(self._steps)
-        for piece in split_pieces(_encodable(text), partial=unfinished):
-            steps.append(Step(piece.text, source, index))
-            if len(steps) > self._limits.max_steps + unfinished:
-                break
-        if unfinished and len(steps) > before and not ends_step(text):
-            steps.pop()
-        check_count(len(steps), self._limits)
+        pieces = (finished_pieces if unfinished else split_pieces)(encodable(text))
+        room = self._limits.max_steps - len(self._steps)
+        self._steps += [Step(piece.text, source, index) for piece in islice(pieces, room + 1)]
+        check_count(len(self._steps), self._limits)
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     """Lone surrogates would fail in the tokenizer and in every encoder, so they become U+FFFD."""
     if text.isascii():
         return text

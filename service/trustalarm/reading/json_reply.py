@@ -40,6 +40,12 @@ _STRING_STOP = {
     quote: re.compile(rf"\\.|{quote}|\n(?=[ \t]*+\"(?:final_)?answer\":)", re.DOTALL)
     for quote in "\"'"
 }
+FIELD_START = re.compile(
+    rf"(?:``` ?(?:json)?\s{{0,20}})?\{{\s{{0,20}}\"(?:{'|'.join(REASONING_KEYS)})\": ?\"",
+    re.IGNORECASE,
+)
+FIELD_END = re.compile(rf"(?<!\\)\"(?=\s*+(?:,?\s*+{_KEY}|\}}))")
+"""With `FIELD_START`, the edges of a reasoning field in a reply that is still being written."""
 _FENCE_OPENER = re.compile(r"``` ?(?:json|JSON)?\s*\Z")
 _FENCE_CLOSER = re.compile(r"\s*+```(?![A-Za-z])")
 _ESCAPE = re.compile(
@@ -80,6 +86,11 @@ def read_json(text: str, kind: PartKind, reply: Reply) -> None:
 def unescape(text: str) -> str:
     """Decode JSON's escapes, leaving LaTeX commands as they are."""
     return _ESCAPE.sub(_decoded, text) if "\\" in text else text
+
+
+def with_line_breaks(text: str) -> str:
+    """Turn each `\\n` into a space and a line break, so that no offset moves."""
+    return _ESCAPE.sub(lambda escape: " \n" if escape[4] == "n" else escape[0], text)
 
 
 def _decoded(escape: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from trustalarm.reading.parts import Part, Reply, call_part, to_json
 from trustalarm.reading.tags import read_text
 
 THINKING_FIELDS = ("reasoning", "reasoning_content", "thinking")
-STOP_FIELDS = ("finish_reason", "stop_reason", "done_reason")
+_STOP_FIELDS = ("finish_reason", "stop_reason", "done_reason", "status")
 _CUT_OFF = frozenset(
     {
         "length",
@@ -39,10 +39,21 @@ _THINKING_BLOCKS = ("thinking", "reasoning", "redacted_thinking", "reasoning_tex
 CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call")
 _MEDIA_BLOCKS = ("image", "audio", "video", "file", "document", "input_", "output_audio")
 _MAX_DEPTH = 8
+# An empty think block still costs its tags and a line break or two.
+_EMPTY_THINKING_TOKENS = 4
 
 
 def is_cut_off(finish_reason: str | None) -> bool:
     return (finish_reason or "").strip().lower() in _CUT_OFF
+
+
+def stop_reason(record: Any) -> str:
+    return string(record, *_STOP_FIELDS) or string(get(record, "response_metadata"), *_STOP_FIELDS)
+
+
+def reasoning_tokens(record: Any) -> int:
+    counts = (get(record, *path) for path in _REASONING_TOKENS)
+    return max((count for count in counts if isinstance(count, int)), default=0)
 
 
 def read_reply(given: Any) -> Reply:
@@ -135,13 +146,9 @@ def _read_record(record: Any, reply: Reply, depth: int) -> None:
 
 
 def _read_ending(record: Any, reply: Reply, first_part: int) -> None:
-    stop = string(record, *STOP_FIELDS, "status")
-    stop = stop or string(get(record, "response_metadata"), *STOP_FIELDS, "status")
-    reply.cut_off |= is_cut_off(stop) or get(record, "done") is False
+    reply.cut_off |= is_cut_off(stop_reason(record)) or get(record, "done") is False
     if not any(part.kind == "thinking" for part in reply.parts[first_part:]):
-        counts = (get(record, *path) for path in _REASONING_TOKENS)
-        # An empty think block still costs its tags and a line break or two.
-        reply.withheld |= any(isinstance(count, int) and count > 4 for count in counts)
+        reply.withheld |= reasoning_tokens(record) > _EMPTY_THINKING_TOKENS
 
 
 def _is_message(record: Any) -> bool:

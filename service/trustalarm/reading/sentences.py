@@ -39,10 +39,10 @@ _SENTENCE_STARTERS = frozenset(
 )
 
 
-def sentence_spans(text: str, *, partial: bool = False) -> Iterator[tuple[int, int]]:
+def sentence_spans(text: str, start: int, partial: bool) -> Iterator[tuple[int, int]]:
     """Cut the text at line and sentence ends. With `partial`, a closer may be yet to come."""
     blocks = _Blocks(text, partial)
-    start = position = 0
+    position = start
     while mark := _MARK.search(text, position):
         token, position = mark[0], mark.end()
         first = token[0]
@@ -78,7 +78,6 @@ class _Blocks:
         if opener.startswith("```"):
             return self._code_end(inside)
         if opener.startswith("\\begin"):
-            # The name is the model's to choose, so the search is for any environment's end.
             return self._environment_end(opener.replace("begin", "end", 1), inside)
         closer = _CLOSERS.get(opener)
         if closer is None:
@@ -118,6 +117,7 @@ class _Blocks:
         return self._within(MAX_CODE_LENGTH, inside, at, "```")
 
     def _environment_end(self, closer: str, inside: int) -> int | None:
+        # The model chooses the name, so only the search for any end is worth remembering.
         at = self._next("\\end{", inside)
         if at < len(self._text) and at - inside <= MAX_FORMULA_LENGTH:
             own = self._text.find(closer, at, inside + MAX_FORMULA_LENGTH)

@@ -31,6 +31,8 @@ _DANGLING = (",", " +", " -", " ×", " *", " /", "(", "{", "\\\\")
 _FULL_STOPS = (".", "?", "!", "。", ".**", '."', ".)", ".$")
 _LOWER_WORDS = re.compile(r"[a-z]{2,}\b(?! ?[=(:])")
 _WRAPPED_LINE_LENGTH = 50
+LOOK_BEHIND = _WRAPPED_LINE_LENGTH
+"""How much of the text before `start` bears on how the rest is split."""
 
 
 class Piece(NamedTuple):
@@ -50,10 +52,10 @@ class _Sentence(NamedTuple):
     heading: bool
 
 
-def split_pieces(text: str, *, partial: bool = False) -> Iterator[Piece]:
+def split_pieces(text: str, start: int = 0, *, partial: bool = False) -> Iterator[Piece]:
     """The steps of running text, in order. With `partial`, the last one may be unfinished."""
     group: list[_Sentence] = []
-    for sentence in _sentences(text, partial):
+    for sentence in _sentences(text, start, partial):
         if group and (
             sentence.start - group[0].start > MAX_FORMULA_LENGTH
             or not _joins(text, group[-1], sentence)
@@ -65,13 +67,22 @@ def split_pieces(text: str, *, partial: bool = False) -> Iterator[Piece]:
         yield _piece(text, group)
 
 
-def ends_step(text: str) -> bool:
-    """True if nothing that follows could still belong to the text's last step."""
-    probe = text[-MAX_FORMULA_LENGTH:]
-    if not probe[-1:].isspace() or not probe.rstrip().endswith(_FULL_STOPS):
-        return False
-    pieces = list(split_pieces(probe + "Then", partial=True))
-    return pieces[-1].text == "Then"
+def finished_pieces(text: str, start: int = 0) -> Iterator[Piece]:
+    """The steps that no text still to come could change."""
+    # Half a word can look like anything, so only whole words are read.
+    text = text[: max(map(text.rfind, " \n。")) + 1]
+    last = None
+    for piece in split_pieces(text, start, partial=True):
+        if last:
+            yield last
+        last = piece
+    if last and last.text.endswith(_FULL_STOPS):
+        context = max(last.start - LOOK_BEHIND, 0)
+        for word in ("Then", "then"):
+            first = next(split_pieces(text[context:] + word, last.start - context, partial=True))
+            if first.text != last.text:
+                return
+        yield last
 
 
 def _piece(text: str, group: list[_Sentence]) -> Piece:
@@ -86,9 +97,9 @@ def _piece(text: str, group: list[_Sentence]) -> Piece:
     return Piece(joined, group[0].outer_start, previous.end)
 
 
-def _sentences(text: str, partial: bool) -> Iterator[_Sentence]:
+def _sentences(text: str, first: int, partial: bool) -> Iterator[_Sentence]:
     number: re.Match[str] | None = None
-    for start, end in sentence_spans(text, partial=partial):
+    for start, end in sentence_spans(text, first, partial):
         opens_line = start == 0 or text[start - 1] in "\n\r"
         body = text[start:end].lstrip()
         start = end - len(body)
@@ -159,10 +170,10 @@ def _joins(text: str, before: _Sentence, after: _Sentence) -> bool:
         return True
     if after.marked or after.heading:
         return False
-    if second.startswith(_CONTINUES) or second in (".", ","):
-        return True
     if first.endswith(_FULL_STOPS):
         return False
+    if second.startswith(_CONTINUES) or second in (".", ","):
+        return True
     if first.endswith(_DANGLING) or (first[-1] == "|" and second[0] == "|"):
         return True
     if second.startswith(_DISPLAY_STARTS):

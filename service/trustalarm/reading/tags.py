@@ -7,7 +7,8 @@ from trustalarm.reading.parts import PartKind, Reply, call_part, parse_json
 from trustalarm.reading.react import read_react
 
 _THINKING_TAGS = ("think", "thinking", "thought", "reasoning", "scratchpad", "seed:think")
-_OTHER_TAGS = ("answer", "final_answer", "solution", "output", "response", "reflection", "steps?")
+_ANSWER_TAGS = ("answer", "final_answer")
+_OTHER_TAGS = (*_ANSWER_TAGS, "solution", "output", "response", "reflection", "steps?")
 TAG = re.compile(
     rf"<(?P<slash>/?)(?P<name>{'|'.join(_THINKING_TAGS + _OTHER_TAGS)}|tool_call|tool_response)>"
     r"|<\|(?P<edge>begin|end)_of_(?P<section>thought|solution|text)\|>"
@@ -39,9 +40,7 @@ class TagState:
         elif name in ("tool_call", "tool_response"):
             inside: PartKind = "call" if name == "tool_call" else "observation"
             self.kind, self.tool = self._outside if closes else inside, ""
-        elif (tag["stop"] and not tag["stop"].startswith(("im", "eo", "endo"))) or (
-            name in ("answer", "final_answer") and not closes
-        ):
+        elif tag["stop"] in ("end", "return", "call") or (name in _ANSWER_TAGS and not closes):
             self.kind = self._outside = "reply"
 
     def _enter_message(self, role: str, channel: str | None) -> None:
@@ -80,7 +79,7 @@ def read_text(text: str, reply: Reply, kind: PartKind = "reply") -> None:
     for tag in tags:
         _add(text[position : tag.start()], state, reply)
         name, closes = describe(tag)
-        if name in ("answer", "final_answer"):
+        if name in _ANSWER_TAGS:
             if closes and answer_start is not None:
                 _take_answer(text[answer_start : tag.start()], reply)
             answer_start = None if closes else tag.end()

@@ -47,7 +47,7 @@ def read_transcript(
     messages = [_read_message(message, index) for index, message in enumerate(given)]
     own = [index for index, message in enumerate(messages) if message.role == "assistant"]
     last_own = own[-1] if own else len(messages)
-    asked = [i for i, m in enumerate(messages[:last_own]) if m.role == "user" and m.text.strip()]
+    asked = _asking(messages[:last_own])
     scope_start = asked[-1] if asked and scope == "last_turn" else 0
     question = None
     if asked and not builder.question:
@@ -55,16 +55,33 @@ def read_transcript(
     for index, message in enumerate(messages):
         if message.role == "assistant" and index >= scope_start:
             builder.add_reply(message.reply, index, partial=partial and index == len(messages) - 1)
-            continue
-        for part in message.reply.parts:
-            if part.kind == "observation":
-                builder.add_result(part.text, part.call_id)
-            else:
-                builder.add_evidence(part.text, "history")
-        if index == question:
-            builder.question = builder.count(message.text)
-        elif message.role != "assistant":
-            builder.add_evidence(message.text, message.role)
+        else:
+            _add_as_evidence(message, builder, is_question=index == question)
+
+
+def read_history(given: Sequence[Any], builder: ChainBuilder) -> None:
+    """The messages that led to a reply given beside them. None of them is checked."""
+    messages = [_read_message(message, index) for index, message in enumerate(given)]
+    asked = _asking(messages)
+    question = asked[-1] if asked and not builder.question else None
+    for index, message in enumerate(messages):
+        _add_as_evidence(message, builder, is_question=index == question)
+
+
+def _asking(messages: list[_Message]) -> list[int]:
+    return [index for index, m in enumerate(messages) if m.role == "user" and m.text.strip()]
+
+
+def _add_as_evidence(message: _Message, builder: ChainBuilder, *, is_question: bool) -> None:
+    for part in message.reply.parts:
+        if part.kind == "observation":
+            builder.add_result(part.text, part.call_id)
+        else:
+            builder.add_evidence(part.text, "history")
+    if is_question:
+        builder.question = builder.count(message.text)
+    elif message.role != "assistant":
+        builder.add_evidence(message.text, message.role)
 
 
 def _role(message: Any) -> _Role | None:
