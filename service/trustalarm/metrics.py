@@ -24,7 +24,7 @@ _DEFAULT_AGENT = "default"
 _OVERFLOW = "other"
 _USUAL_CAUSES = (
     ("passed", "none"),
-    *(("flagged", cause) for cause in ("risk", *CHECK_NAMES)),
+    *(("flagged", cause) for cause in ("risk", "confidence", *CHECK_NAMES)),
     *(("unchecked", cause) for cause in ("no_reasoning", "truncated", "language", "fault")),
 )
 
