@@ -1,0 +1,118 @@
+"""`trustalarm serve`."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from trustalarm.request import Limits
+from trustalarm.server.settings import Settings
+
+_DEFAULT = Settings()
+
+
+class _LogLevel(StrEnum):
+    debug = "debug"
+    info = "info"
+    warning = "warning"
+    error = "error"
+
+
+def _option(variable: str, meaning: str, *flags: str, **bounds: Any) -> Any:
+    return typer.Option(*flags, envvar=f"TRUSTALARM_{variable}", help=meaning, **bounds)
+
+
+def _limit(variable: str, meaning: str, least: float = 1) -> Any:
+    return _option(variable, meaning, min=least, rich_help_panel="Limits")
+
+
+def serve(
+    host: Annotated[str, _option("HOST", "Address to listen on.")] = _DEFAULT.host,
+    port: Annotated[int, _option("PORT", "0 picks a free one.", min=0, max=65535)] = _DEFAULT.port,
+    workers: Annotated[
+        int, _option("WORKERS", "Scoring processes: one for each core.", min=1)
+    ] = _DEFAULT.workers,
+    model: Annotated[Path | None, _option("MODEL", "A model bundle's folder.")] = None,
+    policy: Annotated[Path | None, _option("POLICY", "A policy file.")] = None,
+    record: Annotated[
+        Path | None, _option("RECORD", "Append each request and its verdict to this file.")
+    ] = None,
+    record_only_flagged: Annotated[
+        bool, _option("RECORD_ONLY_FLAGGED", "Record flagged chains only.", "--record-only-flagged")
+    ] = False,
+    agents: Annotated[
+        list[str] | None,
+        _option("AGENTS", "An agent whose metrics start at zero. Repeatable.", "--agent"),
+    ] = None,
+    log_level: Annotated[
+        _LogLevel,
+        _option(
+            "LOG_LEVEL", "debug adds tracebacks, which may quote chains.", case_sensitive=False
+        ),
+    ] = _LogLevel.info,
+    max_bytes: Annotated[
+        int, _limit("MAX_BYTES", "Bytes in a body.", 64)
+    ] = _DEFAULT.limits.max_bytes,
+    max_steps: Annotated[int, _limit("MAX_STEPS", "Steps in a chain.")] = _DEFAULT.limits.max_steps,
+    max_batch: Annotated[int, _limit("MAX_BATCH", "Items in a batch.")] = _DEFAULT.limits.max_batch,
+    max_agents: Annotated[
+        int, _limit("MAX_AGENTS", "Agents with a metric label of their own.", 0)
+    ] = _DEFAULT.max_agents,
+    long_bytes: Annotated[
+        int, _limit("LONG_BYTES", "Larger bodies go to the long lane.")
+    ] = _DEFAULT.long_bytes,
+    queue_requests: Annotated[
+        int, _limit("QUEUE_REQUESTS", "Requests that a lane holds before it answers 429.")
+    ] = _DEFAULT.queue_requests,
+    queue_bytes: Annotated[
+        int, _limit("QUEUE_BYTES", "Bytes that a lane holds before it answers 429.")
+    ] = _DEFAULT.queue_bytes,
+    read_timeout: Annotated[
+        float, _limit("READ_TIMEOUT", "Seconds for a body to arrive.", 0.1)
+    ] = _DEFAULT.read_timeout,
+    deadline: Annotated[
+        float, _limit("DEADLINE", "Seconds that a worker may spend on a request.", 0.1)
+    ] = _DEFAULT.deadline,
+    drain_delay: Annotated[
+        float, _limit("DRAIN_DELAY", "Seconds to keep the port open after SIGTERM.", 0)
+    ] = _DEFAULT.drain_delay,
+    drain_timeout: Annotated[
+        float, _limit("DRAIN_TIMEOUT", "Seconds to finish accepted requests after that.")
+    ] = _DEFAULT.drain_timeout,
+) -> None:
+    """Serve POST /verify, with metrics and a page to try it.
+
+    With TRUSTALARM_API_KEY set, verifying needs that key as a bearer token.
+    """
+    if record_only_flagged and record is None:
+        raise typer.BadParameter("it needs --record FILE", param_hint="--record-only-flagged")
+    settings = Settings(
+        host=host,
+        port=port,
+        workers=workers,
+        model=model,
+        policy=policy,
+        # It has no flag, which the process list would show. Secrets often end in a newline.
+        api_key=os.environ.get("TRUSTALARM_API_KEY", "").strip() or None,
+        record=record,
+        record_only_flagged=record_only_flagged,
+        agents=tuple(agents or ()),
+        max_agents=max_agents,
+        limits=Limits(max_bytes=max_bytes, max_steps=max_steps, max_batch=max_batch),
+        long_bytes=long_bytes,
+        queue_requests=queue_requests,
+        queue_bytes=queue_bytes,
+        read_timeout=read_timeout,
+        deadline=deadline,
+        drain_delay=drain_delay,
+        drain_timeout=drain_timeout,
+        log_level=log_level.value,
+    )
+    # Counts live in this process. With these set, the client library would keep them in files.
+    for name in ("PROMETHEUS_MULTIPROC_DIR", "prometheus_multiproc_dir"):
+        os.environ.pop(name, None)
+    from trustalarm.server.run import run_service
+
+    run_service(settings)
