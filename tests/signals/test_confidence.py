@@ -178,3 +178,13 @@ def test_unusable_logprobs_give_a_reason_and_no_number(logprobs, reason):
 
 def test_a_step_does_not_match_the_start_of_another_number():
     assert confidence(["So x = 1"], tokens("So x = 15"))["reason"] == "misaligned"
+
+
+def test_a_lead_in_lines_up_with_its_list():
+    text = "Two facts matter:\n\n1. Each tray holds 4 buns.\n2. There are 3 trays."
+    assert set(confidence(text, tokens(text, 0.8))["steps"]) == {0.8}
+
+
+def test_a_step_does_not_stretch_over_other_words():
+    entries = tokens("Total: not yet known, but say 12 buns.")
+    assert confidence(["Total: 12 buns."], entries)["reason"] == "misaligned"

@@ -65,7 +65,9 @@ def _measure(chain: Chain, tokens: Tokens) -> dict[str, Any]:
 
 def _step_spans(chain: Chain, tokens: Tokens) -> dict[int, Span]:
     """Where each step lies in the tokens. Servers send none for a tool call."""
-    written = {n: step for n, step in enumerate(chain.steps) if step.source != "call" and step.text}
+    written = {
+        n: step for n, step in enumerate(chain.steps) if step.source != "call" and step.text.strip()
+    }
     last = chain.steps[-1].message_index
     latest = {n: step for n, step in written.items() if step.message_index == last}
     for steps in (written, latest):

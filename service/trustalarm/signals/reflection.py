@@ -22,6 +22,7 @@ _RESULT = re.compile(
     r"(?=((?:(?![.,;?] | (?:and|so|but|because|which)\b)[^=≈]){1,60})(?:[.,;?] | [a-z]|$))"
 )
 _QUESTION_WORDS = frozenset(["many", "much", "what", "does", "find"])
+_MAX_RESULTS = 3
 _MAX_NAME_WORDS = 5
 _CONCLUDING = re.compile(r"\b(?:so|therefore|thus|hence|total|altogether)\b")
 
@@ -132,4 +133,5 @@ def _arrives_at(step: ParsedText, final: Answer, value: float | None, is_common:
             return True
         if value.is_integer():
             return False
-    return any(final.agrees_with(parse_answer(m[1])) for m in _RESULT.finditer(step.lower))
+    results = _RESULT.findall(step.lower)[-_MAX_RESULTS:]
+    return any(final.agrees_with(parse_answer(result)) for result in results)

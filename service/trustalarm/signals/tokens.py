@@ -4,9 +4,9 @@ import json
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice, pairwise
 from typing import Any, Literal, NamedTuple
 
 from trustalarm.reading.duck import get
@@ -19,6 +19,9 @@ _REASONS = {
     "answer_only": "The log-probabilities cover the reply, but not the reasoning before it.",
     "misaligned": "The tokens do not spell out the steps.",
 }
+# Reading joins a lead-in to the list item after it, without the item's mark.
+_JOIN = re.compile(r"\n|(?<=:) |(?<=:\*\*) ")
+_SPACING = re.compile(rb"(?:\\[nrt]|Step \d|[a-zA-Z][.)]|[^a-zA-Z]){0,200}+")
 _PLACEHOLDER = -9999
 # Servers that compute in half precision can land just above a probability of 1.
 _MAX_LOGPROB = 1e-3
@@ -54,14 +57,31 @@ class Tokens:
 
     def locate(self, steps: Sequence[str]) -> list[Span] | None:
         """The span of each step, or None unless all are there, whole and in order."""
+        parts = [[part for part in map(str.strip, _JOIN.split(step)) if part] for step in steps]
         # A JSON reply was generated with its escapes, which reading has decoded.
-        for escape in (None, False, True):
-            spelt = (
-                s if escape is None else json.dumps(s, ensure_ascii=escape)[1:-1] for s in steps
-            )
-            if spans := _latest_run(self.text, [encode(step) for step in spelt]):
+        for spell in (str, _escaped, _escaped_to_ascii):
+            found = _latest_run(self.text, [encode(spell(p)) for step in parts for p in step])
+            if found and (spans := self._joined(found, map(len, parts))):
                 return spans
         return None
+
+    def _joined(self, found: list[Span], counts: Iterable[int]) -> list[Span] | None:
+        """One span for each step, if only spacing and list marks lie between its parts."""
+        rest, spans = iter(found), []
+        for count in counts:
+            own = list(islice(rest, count))
+            if not all(_SPACING.fullmatch(self.text, a[1], b[0]) for a, b in pairwise(own)):
+                return None
+            spans.append((own[0][0], own[-1][1]))
+        return spans
+
+
+def _escaped(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]
+
+
+def _escaped_to_ascii(text: str) -> str:
+    return json.dumps(text)[1:-1]
 
 
 def encode(text: str) -> bytes:
