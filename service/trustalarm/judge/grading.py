@@ -22,7 +22,8 @@ from trustalarm.traces.labels import (
     StepScore,
 )
 
-_OBJECT_START = re.compile(r'\{\s*"(?:steps|behaviou?rs|failure_modes)"')
+_OBJECT_START = re.compile(r'\{\s*"\w+"\s*:')
+_ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
 _CUT_OFF = ("length", "content_filter")
 
 
@@ -137,14 +138,18 @@ def _read_reply(reply: Reply, step_count: int) -> Judgement:
 
 
 def _last_object(text: str) -> Any:
-    """The last would-be judgement in the text; None if there is none or it is not valid JSON."""
-    decoder, value, end = json.JSONDecoder(strict=False), None, 0
+    """The last object with `steps`; None if there is none, or if broken JSON comes after it."""
+    # Notes are full of LaTeX, whose backslashes judges forget to double.
+    text = _ESCAPE.sub(lambda match: match[1] or "\\\\", text)
+    decoder, last, end = json.JSONDecoder(strict=False), None, 0
     while match := _OBJECT_START.search(text, end):
         try:
             value, end = decoder.raw_decode(text, match.start())
         except (ValueError, RecursionError):
-            value, end = None, match.end()
-    return value
+            last, end = None, match.end()
+        else:
+            last = value if "steps" in value else last
+    return last
 
 
 def parse_judgement(fields: Any, step_count: int) -> Judgement:

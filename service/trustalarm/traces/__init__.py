@@ -1,6 +1,7 @@
 """The JSON Lines trace that recording, labelling, training and reports share."""
 
 from trustalarm.traces.align import locate_steps
+from trustalarm.traces.files import read_traces
 from trustalarm.traces.labels import (
     BEHAVIORS,
     ERROR_TYPES,
@@ -29,6 +30,7 @@ __all__ = [
     "locate_steps",
     "make_labels",
     "parse_trace",
+    "read_traces",
     "scores_on_steps",
     "text_hash",
     "to_json",

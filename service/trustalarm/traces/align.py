@@ -18,8 +18,9 @@ from trustalarm.traces.text import canonical_parts
 
 Span = tuple[int, int]
 
-# Escapes are skipped on both sides alike, so `\times` and its JSON form give the same word.
-_WORD = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|[bfnrt])?|([0-9A-Za-z]+)")
+# Escapes are skipped on both sides alike, so `\times` and its JSON form give the same word. A
+# character outside ASCII is a word of its own, whether it is escaped or not.
+_WORD = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[bfnrt])?|([0-9A-Za-z]+|[^\x00-\x7f])")
 _NEARBY_CHARACTERS = 64
 _ANCHOR_WORDS = 3
 _PLACES_PER_ANCHOR = 8
@@ -34,8 +35,8 @@ def locate_steps(request: Request, steps: Sequence[Step]) -> list[Span | None]:
     spans = []
     for step in steps:
         # Agents repeat themselves and their tools, so a step is sought in its own message.
-        index = step.message_index if request.reasoning is None else None
-        if index is not None and 0 <= index < len(parts):
+        index = step.message_index
+        if index is not None and len(parts) > 1 and 0 <= index < len(parts):
             spans.append(locator.claim(step, starts[index], starts[index + 1]))
         else:
             spans.append(locator.claim(step, 0, starts[-1]))
@@ -47,12 +48,18 @@ class _Match(NamedTuple):
     span: Span
 
 
+def _words_in(text: str) -> Iterator[tuple[str, int, int]]:
+    for match in _WORD.finditer(text):
+        if match.lastindex:
+            yield match[2] or chr(int(match[1], 16)), *match.span()
+
+
 class _Words:
     def __init__(self, text: str) -> None:
-        found = [match for match in _WORD.finditer(text) if match[1]]
-        self.texts = [match[1] for match in found]
-        self.starts = [match.start() for match in found]
-        self.ends = [match.end() for match in found]
+        found = list(_words_in(text))
+        self.texts = [word for word, _, _ in found]
+        self.starts = [start for _, start, _ in found]
+        self.ends = [end for _, _, end in found]
         self.places: dict[str, list[int]] = defaultdict(list)
         for place, word in enumerate(self.texts):
             self.places[word].append(place)
@@ -111,7 +118,7 @@ class _Locator:
         return span if text and at >= 0 and self._is_free(span) else None
 
     def _by_words(self, step: Step, start: int, cursor: int, end: int) -> Span | None:
-        words = [word for word in _WORD.findall(step.text) if word]
+        words = [word for word, _, _ in _words_in(step.text)]
         # A call's wording is the reader's own; only its name is sure to be in the text.
         needed = 1 if step.source == "call" else (len(words) + 1) // 2
         best = None

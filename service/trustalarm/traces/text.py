@@ -57,9 +57,9 @@ def _unwrap(value: Any) -> Any:
 
 
 def canonical_parts(request: Request) -> list[str]:
-    """The text of `reasoning`, or else one text for each message."""
-    values = [request.reasoning] if request.reasoning is not None else request.messages or []
-    return ["\n".join(_leaves(to_json(value))) for value in values]
+    """The text of `reasoning`, or else of `messages`. A list gives one text for each item."""
+    given = to_json(request.messages if request.reasoning is None else request.reasoning)
+    return ["\n".join(_leaves(item)) for item in (given if isinstance(given, list) else [given])]
 
 
 def canonical_text(request: Request) -> str:

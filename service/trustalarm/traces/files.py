@@ -1,0 +1,71 @@
+"""Traces from a file: ours, or any that `trustalarm verify` reads."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from trustalarm.errors import InputError
+from trustalarm.reading.files import read_rows, to_request
+from trustalarm.reading.files.columns import plain_name
+from trustalarm.traces.row import Trace, parse_trace
+
+_BOOLEAN = TypeAdapter(bool)
+
+
+class TraceRow(NamedTuple):
+    """Either a trace, or why the row is none."""
+
+    place: str
+    trace: Trace | None = None
+    error: str | None = None
+
+
+def read_traces(path: str | os.PathLike[str]) -> Iterator[TraceRow]:
+    """Stream a file's rows. Raises `InputError` only if the rest of it cannot be read."""
+    try:
+        for row in read_rows(path):
+            try:
+                trace = None if row.error else parse_trace(_as_trace(row.fields))
+            except InputError as error:
+                yield TraceRow(row.place, error=str(error))
+            else:
+                yield TraceRow(row.place, trace, row.error)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _as_trace(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Another tool's row in our layout. Columns that are no part of a request are kept in meta."""
+    if "trace_version" in fields:
+        return fields
+    columns = dict(fields)
+    verdict, labels, meta = (_take_object(columns, name) for name in ("verdict", "labels", "meta"))
+    if "labels" in map(plain_name, (name for name, cell in columns.items() if cell)):
+        # Passing over them would let chains that are marked as flawed count as sound.
+        raise InputError('labels: must be an object, such as {"flawed": true}')
+    if (flawed := _take_flawed(columns)) is not None:
+        labels = {**(labels or {}), "flawed": flawed}
+    request, ignored = to_request(columns)
+    meta = {**{name: columns[name] for name in ignored}, **(meta or {})}
+    return {**request, "verdict": verdict, "labels": labels, "meta": meta}
+
+
+def _take_object(columns: dict[str, Any], name: str) -> Any:
+    found = (key for key, cell in columns.items() if plain_name(key) == name)
+    key = next((key for key in found if isinstance(columns[key], Mapping)), None)
+    return None if key is None else columns.pop(key)
+
+
+def _take_flawed(columns: dict[str, Any]) -> bool | None:
+    key = next((key for key in columns if plain_name(key) == "flawed"), None)
+    cell = None if key is None else columns.pop(key)
+    if isinstance(cell, str):
+        cell = cell.strip().removesuffix(".0") or None
+    try:
+        return None if cell is None else _BOOLEAN.validate_python(cell)
+    except ValidationError:
+        raise InputError("flawed: must be true or false, yes or no, or 1 or 0") from None

@@ -1,0 +1,1 @@
+"""Step labels for traces, from an ensemble of judges."""
