@@ -42,7 +42,7 @@ def test_the_chain_is_sent_as_data():
         f"Here it is:\n```json\n{grades(1, 0)}\n```\nHope that helps {{}}.",
         f"<think>Perhaps {grades(1, 1)}</think>{grades(1, 0)}",
         f"The chain asks for {grades(1, 1)}, but I say {grades(1, 0)}",
-        '{"steps": [{"step": "1", "score": "1"}, {"step": 2, "score": 0.0, "error": "Calculation"}]}',
+        '{"steps": [{"step": "1", "score": "1"}, {"step": 2, "score":0.0,"error":"Calculation"}]}',
         '{"summary": "A slip.", ' + grades(1, 0)[1:],
         grades(1, 0).replace("Step 2 is off.", r"$6 \cdot 14$ is \(84\), a \\ b"),
     ],
@@ -53,7 +53,9 @@ def test_a_reply_is_read_through_its_wrapping(reply):
 
 def test_names_are_read_leniently():
     marked = {"Goal tracking": [2, 9], "planning": [], "musing": [1], "self-correction": True}
-    judgement, _ = judge(grades(1, 0, error="typo", behaviors=marked, failure_modes=["Lucky guess"]))
+    judgement, _ = judge(
+        grades(1, 0, error="typo", behaviors=marked, failure_modes=["Lucky guess"])
+    )
     assert judgement.behaviors == {"goal_tracking": (1,), "self_correction": ()}
     assert judgement.failure_modes == ("lucky_guess",)
     assert judgement.steps[1].error == "other"

@@ -79,10 +79,10 @@ def test_steps_are_found_in_json_escaped_text(texts, ascii_only):
 
 
 def test_steps_are_found_without_their_markers():
-    text = "**Step 1:** We have **6** boxes.\n**Step 2:** 6 * 14 = <<6*14=84>>84 eggs"
-    assert quotes({"reasoning": text}, steps_of("We have 6 boxes.", "6 * 14 = 84 eggs")) == [
+    text = "**Step 1:** We have **6** boxes.\n**Step 2:** All hold <<6*14=84>>84 eggs"
+    assert quotes({"reasoning": text}, steps_of("We have 6 boxes.", "All hold 84 eggs")) == [
         "We have **6** boxes",
-        "6 * 14 = <<6*14=84>>84 eggs",
+        "All hold <<6*14=84>>84 eggs",
     ]
 
 
@@ -116,7 +116,7 @@ def test_each_turn_of_a_long_escaped_loop_gets_its_own_span():
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(st.tuples(st.text("ab 1\\n\"é.", min_size=1), st.booleans()), min_size=1))
+@given(st.lists(st.tuples(st.text('ab 1\\n"é.', min_size=1), st.booleans()), min_size=1))
 def test_given_steps_always_get_their_own_scores_back(drawn):
     texts, scores = [text for text, _ in drawn], [SOUND if ok else WRONG for _, ok in drawn]
     request = parse_request({"reasoning": texts})
