@@ -10,7 +10,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ID_KEY = re.compile(r"(?:^|_)ids?$|[a-z]I[dD]s?$")
 _MAKES = ("create", "add", "new", "insert", "register", "generate", "write", "save", "make", "put")
 _SMALL = 10
-_ROUND_SETTINGS = re.compile(
+_SETTINGS = re.compile(
     r"limit|max|min|top|size|count|timeout|page|offset|num|temperature|^[kn]$", re.I
 )
 
@@ -37,13 +37,8 @@ class Vocabulary:
                 if _is_identifier(value) and not self._has(value.lower()):
                     is_lookup = bool(_ID_KEY.search(key)) and not tool.lower().startswith(_MAKES)
                     yield Unsourced(key, value, is_lookup)
-            elif (
-                _SMALL < abs(value) < 1e30
-                and abs(value) not in amounts
-                and not _ROUND_SETTINGS.search(key)
-            ):
-                if str(value) not in self._tokens:
-                    yield Unsourced(key, str(value), False)
+            elif _is_amount(key, value) and abs(value) not in amounts:
+                yield Unsourced(key, str(value), False)
 
     def _has(self, identifier: str) -> bool:
         pieces = _TOKEN.findall(identifier)
@@ -56,6 +51,10 @@ def _is_identifier(value: str) -> bool:
     if not _IDENTIFIER.fullmatch(value) or _DATE.match(value):
         return False
     return "@" in value or any(map(str.isdigit, value))
+
+
+def _is_amount(key: str, value: float) -> bool:
+    return _SMALL < abs(value) < 1e30 and not _SETTINGS.search(key)
 
 
 def _leaves(arguments: Any) -> Iterator[tuple[str, str | float]]:

@@ -7,7 +7,8 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from trustalarm.checks.parsed import Number, ParsedText, find_words
-from trustalarm.checks.wording import FUNCTION_WORDS, sentence_spans, stem
+from trustalarm.checks.wording import FUNCTION_WORDS, stem
+from trustalarm.reading.sentences import sentence_spans
 
 _MAX_POSTINGS = 24
 """A word votes only for the latest sentences that hold it, which keeps a look-up bounded."""

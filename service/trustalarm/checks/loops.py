@@ -1,34 +1,19 @@
 """Reasoning that goes round in circles."""
 
+import math
 import re
+from dataclasses import dataclass
 
 from trustalarm.chain import Step
-from trustalarm.checks.parsed import ParsedChain
+from trustalarm.checks.parsed import ParsedChain, lower_case
+from trustalarm.checks.repeats import Calls, Dithering, Runs, Sentences
+from trustalarm.checks.tally import Columns, Result
+from trustalarm.checks.wording import FUNCTION_WORDS, finding_at
 from trustalarm.verdict import Finding
 
-MEASURES = ("loop_repeats",)
-_SENTENCE = re.compile(r"[^\n.?!]+")
-_STRIDE, _PROBE, _TAIL = 128, 64, 2048
-
-
-class RunDetector:
-    """Finds one character or phrase repeated without a break, in text that comes in pieces."""
-
-    def __init__(self) -> None:
-        self._tail = ""
-        self._pending = ""
-
-    def feed(self, text: str) -> bool:
-        text = self._pending + text
-        whole = len(text) - len(text) % _STRIDE
-        self._pending = text[whole:]
-        for start in range(0, whole, _STRIDE):
-            tail = self._tail = self._tail[-_TAIL:] + text[start : start + _STRIDE]
-            period = len(tail) - _PROBE - tail.rfind(tail[-_PROBE:], 0, -1)
-            length = max(400, 6 * period)
-            if length <= len(tail) and tail[-length:-period] == tail[period - length :]:
-                return True
-        return False
+_BREAK = re.compile(r"[\n.?!。](?:(?<=[\n。])|(?<![0-9]\.) |(?<=[ =$][0-9]\.) |(?<=[0-9]{2}\.) )")
+_NUMBERING = re.compile(r"[\s#*>-]*+(?:(?:step|thought) [0-9]{1,5}[:.*]++|[0-9]{1,5}[.)] )?\s*+")
+_PROSE = re.compile(r"[^\W\d_]{2}|=")
 
 
 class LoopDetector:
@@ -36,44 +21,137 @@ class LoopDetector:
 
     def __init__(self) -> None:
         self.looping = False
+        self.repeats = 0
+        """The most times that a sentence or call of the latest step had been written before."""
         self._steps = 0
-        self._counts: dict[str, int] = {}
-        self._stale = 0
-        self._runs = RunDetector()
+        self._reported = False
+        self._raw = Runs()
+        self._sentences = Sentences()
+        self._dithering = Dithering()
+        self._calls = Calls()
+        self._waiting: list[str] | None = []
 
     def feed(self, text: str) -> bool:
         """Take raw text in pieces of any size, finished or not. True once the chain loops."""
-        self.looping = self.looping or self._runs.feed(text)
+        self.looping = self.looping or self._raw.feed(text) > 0
         return self.looping
 
     def add(self, step: Step) -> Finding | None:
-        """Take the next finished step. Returns a finding for the step that shows a loop."""
-        index = self._steps
+        """Take the next finished step. Returns a finding once, for the step that shows a loop."""
         self._steps += 1
-        if self._stale < 0:
+        if self._reported:
             return None
-        found = RunDetector().feed(step.text)
-        for sentence in _SENTENCE.findall(step.text):
-            count = self._counts[sentence] = self._counts.get(sentence, 0) + 1
-            self._stale = self._stale + 1 if count > 2 else 0
-            found = found or (count >= 5 and self._stale >= 3 and len(sentence) > 15)
-        if not found:
+        self.repeats = 0
+        loop = self._in_call(step) if step.call else self._in_text(step.text)
+        if loop is None:
             return None
-        self.looping, self._stale = True, -1
-        quote = step.text[:200]
-        return Finding(
-            step=index,
-            start=0,
-            end=len(quote),
-            quote=quote,
+        self.looping = self._reported = True
+        start, end, message = loop
+        return finding_at(
+            self._steps - 1,
+            step.text,
+            (start, end),
             check="loops",
             kind="other",
-            message="The reasoning repeats itself.",
+            message=message,
             certain=True,
         )
 
+    def _in_call(self, step: Step) -> tuple[int, int, str] | None:
+        assert step.call is not None
+        loops = self._calls.add(step.call)
+        self.repeats = self._calls.times - 1
+        if loops:
+            return (
+                0,
+                len(step.text),
+                f"the same call is made {self._calls.times} times and brings nothing new",
+            )
+        if not self.repeats:
+            # A new call is progress, even if the words that announce it are always the same.
+            self._sentences, self._dithering = Sentences(), Dithering()
+        return None
 
-def check_loops(parsed: ParsedChain) -> tuple[list[Finding], list[list[float]]]:
+    def _in_text(self, text: str) -> tuple[int, int, str] | None:
+        if len(text) >= Runs.SHORTEST:
+            runs = Runs()
+            if length := runs.feed(text):
+                return (
+                    runs.read - length,
+                    runs.read,
+                    "one character or phrase is repeated over and over",
+                )
+        lower = lower_case(text)
+        start = 0
+        # Code repeats its lines for good reasons. It lies between fences.
+        for index, stretch in enumerate(lower.split("```")):
+            if index % 2 == 0 and (loop := self._in_prose(stretch)):
+                return start + loop[0], start + loop[1], loop[2]
+            start += len(stretch) + 3
+        return None
+
+    def _in_prose(self, lower: str) -> tuple[int, int, str] | None:
+        start = 0
+        for end in [*(match.end() for match in _BREAK.finditer(lower)), len(lower)]:
+            numbering = _NUMBERING.match(lower, start, end)
+            opening, start = numbering.end() if numbering else start, end
+            sentence = lower[opening:end].rstrip()
+            if _PROSE.search(sentence) and (message := self._in_sentence(sentence)):
+                return opening, opening + len(sentence), message
+        return None
+
+    def _in_sentence(self, sentence: str) -> str | None:
+        loops = self._sentences.add(sentence)
+        if len(sentence) > 15:
+            self.repeats = max(self.repeats, self._sentences.times - 1)
+        if loops:
+            return f"this sentence comes {self._sentences.times} times, with little new between"
+        if self._waiting is not None:
+            # Most chains end before they could dither, and are spared the work.
+            self._waiting.append(sentence)
+            if len(self._waiting) < Dithering.LIMIT:
+                return None
+            for earlier in self._waiting[:-1]:
+                self._dithering.add(earlier)
+            self._waiting = None
+        if self._dithering.add(sentence):
+            return "the same point is reworded again and again, and nothing is added"
+        return None
+
+
+@dataclass(slots=True)
+class _Tally:
+    repeats: float = 0
+    found: float = 0
+    new_words_share: float = 0
+    question_words_share: float = 0
+    previous_words_share: float = 0
+
+
+_COLUMNS = Columns("loop", _Tally)
+MEASURES = _COLUMNS.names
+
+
+def check_loops(parsed: ParsedChain) -> Result:
     detector = LoopDetector()
-    found = [detector.add(step) for step in parsed.chain.steps]
-    return [f for f in found if f], [[float(f is not None)] for f in found]
+    findings, tallies = [], []
+    asked = set(parsed.question.words)
+    seen = set(asked)
+    previous: set[str] = set()
+    for step, text in zip(parsed.chain.steps, parsed.steps, strict=True):
+        if finding := detector.add(step):
+            findings.append(finding)
+        words = set(text.words) - FUNCTION_WORDS
+        total = len(words) + 1
+        tallies.append(
+            _Tally(
+                repeats=math.log1p(detector.repeats),
+                found=detector.looping,
+                new_words_share=len(words - seen) / total,
+                question_words_share=len(words & asked) / total,
+                previous_words_share=len(words & previous) / total,
+            )
+        )
+        seen |= words
+        previous = words
+    return findings, _COLUMNS.rows(tallies)
