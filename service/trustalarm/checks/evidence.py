@@ -7,8 +7,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from trustalarm.checks.parsed import Number, ParsedText, find_words
-from trustalarm.checks.wording import FUNCTION_WORDS, stem
-from trustalarm.reading.sentences import sentence_spans
+from trustalarm.checks.wording import FUNCTION_WORDS, sentences_in, stem
 
 _MAX_POSTINGS = 24
 """A word votes only for the latest sentences that hold it, which keeps a look-up bounded."""
@@ -39,7 +38,7 @@ class Support(NamedTuple):
 
 def sentences_of(text: ParsedText) -> Iterator[Sentence]:
     starts = [number.start for number in text.numbers]
-    for start, end in sentence_spans(text.text):
+    for start, end in sentences_in(text.text):
         words = find_words(text.lower[start:end])
         stems = [stem(word) for word in words if word not in FUNCTION_WORDS]
         numbers = text.numbers[bisect_left(starts, start) : bisect_left(starts, end)]

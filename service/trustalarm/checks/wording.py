@@ -1,6 +1,7 @@
 """Word lists and small helpers that several checks share."""
 
 import re
+from collections.abc import Iterator
 
 from trustalarm.checks.parsed import ParsedText
 from trustalarm.verdict import Finding, FindingKind
@@ -30,6 +31,17 @@ def stem(word: str) -> str:
     """Rough, but enough to match "opens" with "opened" at a fraction of a stemmer's cost."""
     root = word.removesuffix("s").removesuffix("ing").removesuffix("ed").rstrip("eiy")
     return root[:6] if len(root) > 2 else word
+
+
+def sentences_in(text: str) -> Iterator[tuple[int, int]]:
+    """Rough spans of sentences. Evidence can be long, and need not be cut with a step's care."""
+    start = 0
+    for match in _SENTENCE_END.finditer(text):
+        if match.start() > start:
+            yield start, match.start() + 1
+        start = match.end()
+    if start < len(text):
+        yield start, len(text)
 
 
 def sentence_around(text: ParsedText, start: int, end: int) -> str:
