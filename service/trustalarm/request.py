@@ -48,7 +48,8 @@ class Request(BaseModel):
         Any, Field(description="Text to split, a list of steps taken as given, or a reply.")
     ] = None
     messages: Annotated[
-        list[Any] | None, Field(description="A chat transcript, instead of `reasoning`.")
+        list[Any] | None,
+        Field(description="A chat transcript; only evidence if `reasoning` is given."),
     ] = None
     scope: Annotated[Scope, Field(description="Which turns of `messages` are checked.")] = (
         "last_turn"

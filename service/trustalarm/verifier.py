@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from trustalarm.chain import Chain
@@ -19,6 +20,7 @@ from trustalarm.policy_file import load_policies
 from trustalarm.reading import is_english, read_chain
 from trustalarm.request import Limits, Request, RequestFields, parse_request
 from trustalarm.signals import measure_signals
+from trustalarm.stream import Stream
 from trustalarm.verdict import ScoredStep, Verdict
 
 _log = logging.getLogger("trustalarm")
@@ -83,9 +85,26 @@ class Verifier:
                 raise type(error)(f"request {index}: {error}") from None
         return verdicts
 
+    def stream(
+        self, *, starts_in_thinking: bool = False, **fields: Unpack[RequestFields]
+    ) -> Stream:
+        """Check a reply while it is written. `starts_in_thinking`: the prompt opened `<think>`."""
+        return Stream(
+            verify=self.verify,
+            fields=fields,
+            starts_in_thinking=starts_in_thinking,
+            check=partial(inspect_chain, added=self._checks, disabled=self._disabled),
+            score=self._scorer.score,
+            stop_loops="loops" not in self._disabled,
+            limits=self._limits,
+        )
+
+    def policy_for(self, agent: str | None = None) -> Policy:
+        return self._policies.for_agent(agent)
+
     def _verify(self, request: Request) -> Verdict:
         started = time.perf_counter()
-        policy = self._policies.for_agent(request.agent)
+        policy = self.policy_for(request.agent)
         # Every path starts from `unchecked`, so that only a full reading can pass.
         unchecked = Verdict(
             id=request.id if request.id is not None else uuid.uuid4().hex,
@@ -128,7 +147,8 @@ class Verifier:
             unchecked.threshold,
         )
         if decision.cause is None and chain.truncated:
-            return replace(unchecked, cause="truncated", reason=_TRUNCATED, steps=steps, **read)
+            reason = chain.hint or _TRUNCATED
+            return replace(unchecked, cause="truncated", reason=reason, steps=steps, **read)
         return replace(
             unchecked,
             status="passed" if decision.cause is None else "flagged",
