@@ -6,7 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx2
@@ -14,6 +15,8 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 COMMAND = (sys.executable, "-m", "trustalarm", "serve")
+SOUND = {"question": "How many pens are in 6 boxes of 14?", "reasoning": "There are 6 * 14 = 84."}
+SLIP = {**SOUND, "reasoning": "There are 6 * 14 = 86."}
 
 
 def wait_until(condition, seconds=120):
@@ -62,6 +65,16 @@ class RunningService:
         """The sum of the series that have these labels."""
         return sum(sample.value for sample in self.samples(name, **labels))
 
+    def wait_for(self, name, value, **labels):
+        wait_until(lambda: self.metric(name, **labels) == value)
+
+    @contextmanager
+    def counting(self, name, rise, **labels):
+        """Assert that the block makes a counter rise by just so much."""
+        before = self.metric(name, **labels)
+        yield
+        assert self.metric(name, **labels) - before == rise
+
     def workers(self, lane):
         """The live worker processes of the `short` or the `long` lane."""
         pids = {event["pid"] for event in self.events("worker_started") if event["lane"] == lane}
@@ -93,3 +106,30 @@ def running_service(*flags, env=None, **popen_options):
                     with suppress(psutil.NoSuchProcess):
                         child.kill()
             process.wait()
+
+
+@contextmanager
+def paused(processes):
+    """Hold workers still, so that a test decides for how long requests wait."""
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
+def send_request(service, body=b"", *, headers=None):
+    """POST /verify on a connection of its own, without waiting. Read it with `read_reply`."""
+    body = body if isinstance(body, bytes) else json.dumps(body).encode()
+    connection = HTTPConnection("127.0.0.1", service.port, timeout=120)
+    connection.request("POST", "/verify", body, headers or {})
+    return connection
+
+
+def read_reply(connection):
+    with closing(connection):
+        reply = connection.getresponse()
+        return reply.status, json.load(reply)

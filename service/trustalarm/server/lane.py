@@ -62,8 +62,8 @@ class Lane:
     async def stop(self) -> None:
         if self._watcher:
             self._watcher.cancel()
-            self._watcher = None
-        for worker in list(self._workers):
+        workers, self._workers = self._workers, []
+        for worker in workers:
             worker.kill()
             await worker.ended.wait()
 
@@ -100,13 +100,15 @@ class Lane:
             min(free, key=lambda worker: len(worker.jobs)).give(self._waiting.popleft())
 
     def _on_change(self, worker: Worker) -> None:
-        if worker.ended.is_set() and worker in self._workers:
-            self._workers.remove(worker)
-            if self._watcher:
-                self._recover_from(worker)
+        if worker.ended.is_set():
+            # Workers may die together, and a job must not spend its last try on a dead one.
+            asyncio.get_running_loop().call_later(_WATCH_SECONDS, self._recover_from, worker)
         self._dispatch()
 
     def _recover_from(self, worker: Worker) -> None:
+        if worker not in self._workers:
+            return
+        self._workers.remove(worker)
         if error := worker.hello.result().error:
             self._note_failed_start(error)
             return
@@ -118,6 +120,7 @@ class Lane:
                 worker.jobs[0].fail(Refusal("worker_lost", "two workers died on this request"))
             worker.jobs[0].has_lost_a_worker = True
         self._waiting.extendleft(job for job in reversed(worker.jobs) if not job.reply.done())
+        self._dispatch()
 
     def _note_failed_start(self, error: str) -> None:
         log_event("worker_failed_to_start", logging.ERROR, lane=self.name, error=error)
@@ -128,8 +131,6 @@ class Lane:
     async def _start_worker(self) -> Worker:
         worker = Worker(self._on_change)
         await worker.start(self._settings, self._shape.niceness)
-        if worker.ended.is_set():
-            raise OSError(worker.hello.result().error)
         self._workers.append(worker)
         log_event("worker_started", lane=self.name, pid=worker.pid)
         return worker
