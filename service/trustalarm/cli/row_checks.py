@@ -16,6 +16,7 @@ from typing import Any, Literal, NamedTuple
 from trustalarm.errors import InputError, TrustAlarmError
 from trustalarm.reading.files import Row, to_request
 from trustalarm.request import Limits
+from trustalarm.traces import parse_trace
 from trustalarm.verdict import Status, Verdict
 from trustalarm.verifier import Verifier
 
@@ -53,6 +54,8 @@ class _Checker:
         if row.error is not None:
             return Outcome("failed", error=f"{row.place}: {row.error}")
         try:
+            if "trace_version" in row.fields:
+                parse_trace(row.fields)  # refuses a format from a later release
             request, ignored = to_request(row.fields, chosen=self._job.chosen)
             request = {**self._job.defaults, **request}
             verdict = self._verifier.verify(**{"id": row.place, **request})

@@ -16,8 +16,8 @@ from trustalarm.cli.display import as_json, as_text, printable
 from trustalarm.cli.row_checks import Job, Outcome, check_rows
 from trustalarm.cli.screen import Screen
 from trustalarm.errors import InputError
-from trustalarm.reading.files import Format, read_rows
-from trustalarm.request import Limits, Request
+from trustalarm.reading.files import Format, check_chosen, read_rows
+from trustalarm.request import Limits
 
 _EXIT_FLAGGED, _EXIT_ERROR = 1, 2
 # As a shell reports SIGINT and SIGPIPE: a run that stopped early must not look like a verdict.
@@ -80,15 +80,10 @@ def verify(
 
 
 def _parse_fields(pairs: list[str]) -> dict[str, str]:
-    chosen = {}
-    for pair in pairs:
-        name, equals, column = pair.partition("=")
-        if not equals or name not in Request.model_fields:
-            raise typer.BadParameter(
-                f"write FIELD=COLUMN, where FIELD is one of {', '.join(Request.model_fields)}",
-                param_hint="--field",
-            )
-        chosen[name] = column
+    if any("=" not in pair for pair in pairs):
+        raise InputError("write --field FIELD=COLUMN, such as --field reasoning=generated")
+    chosen = dict(pair.split("=", 1) for pair in pairs)
+    check_chosen(chosen)
     return chosen
 
 

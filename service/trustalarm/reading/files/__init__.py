@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Literal
 
 from trustalarm.errors import InputError
-from trustalarm.reading.files.columns import Mapped, to_request
+from trustalarm.reading.files.columns import Mapped, check_chosen, to_request
 from trustalarm.reading.files.csv_rows import find_header, read_csv
 from trustalarm.reading.files.json_rows import is_json_row, read_json
 from trustalarm.reading.files.lines import Lines, Row, open_lines
 from trustalarm.request import Limits
 
-__all__ = ["Format", "Mapped", "Row", "read_rows", "to_request"]
+__all__ = ["Format", "Mapped", "Row", "check_chosen", "read_rows", "to_request"]
 
 Format = Literal["json", "csv", "text"]
 
@@ -71,12 +71,16 @@ def read_rows(
 
 def _sniff(lines: Lines, columns: Collection[str]) -> Format:
     head = ""
-    for line in lines.peek(_LINES_TO_SNIFF):
+    json_rows = 0
+    for number, line in enumerate(lines.peek(_LINES_TO_SNIFF), 1):
         head += line
         if "\0" in line:
             raise InputError("this is not a text file: unpack it, or export it as CSV or JSON")
-        # A log whose first line is damaged must not be taken for one long chain.
-        if _OPENS_JSON.match(head) or is_json_row(line):
+        # A log whose first lines are damaged must not be taken for one long chain. But a reply
+        # may hold one JSON object, in a fence or after its thinking.
+        json_rows += is_json_row(line)
+        enough = 1 if number == 2 and not head.startswith(("```", "<")) else 2
+        if _OPENS_JSON.match(head) or json_rows >= enough:
             return "json"
         if not _ONLY_BRACKETS.fullmatch(line) and find_header([line], columns, sure=False):
             return "csv"

@@ -50,7 +50,15 @@ NO_CHAIN = (
     "or pick one with --field reasoning=COLUMN"
 )
 _MAY_HOLD_JSON = ("reasoning", "messages", "context", "logprobs", "alternatives")
+_MAY_HOLD_NUMBERS = ("logprobs", "alternatives")
 _OPENS_LIST_OR_OBJECT = re.compile(r"\s*(?:\[\s*[-\d{\]\"']|\{\s*[\"'])")
+_MESSAGE_KEYS = (
+    {"role", "content"},
+    {"role", "parts"},
+    {"role", "tool_calls"},
+    {"from", "value"},
+    {"content", "additional_kwargs"},
+)
 _REPLY_PARTS = ("reasoning", "thinking", "text", "message", "tool_use", "function_call")
 
 
@@ -67,19 +75,12 @@ def plain_name(column: str) -> str:
 
 
 def is_message(value: Any) -> bool:
-    return (
-        isinstance(value, Mapping)
-        and "role" in value
-        and bool({"content", "parts", "tool_calls"} & value.keys())
-    )
+    return isinstance(value, Mapping) and any(keys <= value.keys() for keys in _MESSAGE_KEYS)
 
 
 def is_reply_part(value: Any) -> bool:
-    return (
-        isinstance(value, Mapping)
-        and value.get("type") in _REPLY_PARTS
-        and not ({"reasoning", "question", "messages"} & value.keys())
-    )
+    is_typed = isinstance(value, Mapping) and value.get("type") in _REPLY_PARTS
+    return is_typed and not {"reasoning", "response", "question", "messages"} & value.keys()
 
 
 def is_reply(value: Any) -> bool:
@@ -102,6 +103,13 @@ def holds_chain(fields: Mapping[str, Any]) -> bool:
     return is_reply(fields) or any(plain_name(name) in CHAIN_NAMES for name in fields)
 
 
+def check_chosen(chosen: Mapping[str, str]) -> None:
+    if unknown := next((name for name in chosen if name not in Request.model_fields), None):
+        raise InputError(
+            f"no field is named {unknown!r}; there are {', '.join(Request.model_fields)}"
+        )
+
+
 def to_request(fields: Mapping[str, Any], *, chosen: Mapping[str, str] | None = None) -> Mapped:
     """The request in a row. Raises `InputError` if no column, or several, could be the chain.
 
@@ -109,26 +117,28 @@ def to_request(fields: Mapping[str, Any], *, chosen: Mapping[str, str] | None = 
         chosen: The column to use for a field, whatever its name; "" for none.
     """
     if "trace_version" in fields:
-        return Mapped({name: fields[name] for name in Request.model_fields if name in fields}, [])
+        names = (name for name in Request.model_fields if fields.get(name) is not None)
+        return Mapped({name: fields[name] for name in names}, [])
     chosen = chosen or {}
     columns = _Columns(fields)
     request = {name: columns.take_chosen(name, column) for name, column in chosen.items()}
     whole_reply = "reasoning" not in chosen and is_reply(fields)
-    if whole_reply:
-        request["reasoning"], is_reply_text = dict(fields), True
-    elif "reasoning" not in chosen:
-        request["reasoning"], is_reply_text = _take_chain(columns, "messages" in chosen)
+    if "reasoning" in chosen:
+        states_answer = plain_name(chosen["reasoning"]) not in _THINKING
+    elif not whole_reply:
+        request["reasoning"], states_answer = _take_chain(columns, "messages" in chosen)
+    elif fields.get("role") in ("user", "system", "tool"):
+        raise InputError("this is one message, and not the model's: put a transcript in one list")
     else:
-        is_reply_text = plain_name(chosen["reasoning"]) not in _THINKING
+        request["reasoning"], states_answer = dict(fields), True
+        if "done" in fields:
+            columns.take(("context",))  # Ollama's, of token ids
+    # Evaluation logs keep the gold answer in `answer`, and the model's own somewhere else.
+    is_gold = columns.among(_OWN_ANSWER) or (states_answer and not columns.among(_GOLD))
     for name, synonyms in _SYNONYMS.items():
-        # Evaluation logs keep the gold answer in `answer`, beside a reply that states its own.
-        if name == "answer" and is_reply_text and not columns.among(_GOLD):
-            synonyms = _OWN_ANSWER
-        # Ollama's reply has a `context`, of token ids.
-        if name not in chosen and not (name == "context" and "done" in fields and whole_reply):
-            request[name] = columns.take(synonyms)
-    ignored = [] if whole_reply else columns.left()
-    return Mapped(_tidy(request), ignored)
+        if name not in chosen:
+            request[name] = columns.take(_OWN_ANSWER if name == "answer" and is_gold else synonyms)
+    return Mapped(_tidy(request), [] if whole_reply else columns.left())
 
 
 class _Columns:
@@ -192,18 +202,31 @@ def _take_chain(columns: _Columns, messages_chosen: bool) -> tuple[Any, bool]:
 
 def _tidy(request: dict[str, Any]) -> dict[str, Any]:
     request = {
-        name: _decode_cell(value) if name in _MAY_HOLD_JSON else value
+        name: _decode_cell(value, name) if name in _MAY_HOLD_JSON else value
         for name, value in request.items()
         if value is not None
     }
     for name in ("id", "agent", "scope", "finish_reason", "partial", "signals"):
         if isinstance(request.get(name), str):
             request[name] = request[name].strip()
-    prompt = _decode_cell(request.get("question"))
-    if isinstance(prompt, list) and prompt and is_message(prompt[0]):
-        request.setdefault("messages", prompt)
-        del request["question"]
+    _join_transcript(request)
     return request
+
+
+def _join_transcript(request: dict[str, Any]) -> None:
+    """Logs keep the messages that were sent in one column, and the reply in another."""
+    prompt = _decode_cell(request.get("question"))
+    if "messages" not in request and isinstance(prompt, list) and prompt and is_message(prompt[0]):
+        request["messages"] = prompt
+        del request["question"]
+    messages, reply = request.get("messages"), request.get("reasoning")
+    if not isinstance(messages, list) or not messages or reply is None:
+        return
+    if isinstance(messages[-1], Mapping) and messages[-1].get("role") in ("user", "tool"):
+        turn = reply if is_reply(reply) else {"role": "assistant", "content": reply}
+        is_turns = isinstance(reply, list) and reply and is_message(reply[0])
+        request["messages"] = [*messages, *(reply if is_turns else [turn])]
+        del request["reasoning"]
 
 
 def _is_blank(value: Any) -> bool:
@@ -212,7 +235,7 @@ def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
-def _decode_cell(cell: Any) -> Any:
+def _decode_cell(cell: Any, field: str = "reasoning") -> Any:
     """The list or reply in a cell, written as JSON or as pandas writes it. Other text is kept."""
     if not isinstance(cell, str) or not _OPENS_LIST_OR_OBJECT.match(cell):
         return cell
@@ -221,7 +244,8 @@ def _decode_cell(cell: Any) -> Any:
             value = decode(cell.strip())
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
-        return value if isinstance(value, list) or is_reply(value) else cell
+        is_list = isinstance(value, list) and all(isinstance(v, str | dict) for v in value)
+        return value if is_list or is_reply(value) or field in _MAY_HOLD_NUMBERS else cell
     return cell
 
 
