@@ -16,9 +16,11 @@ _STATED = re.compile(
     r" (?:is|would be|should be|must be|will be)\b(?! (?:not|that|in|to|correct|also)\b)[*_]{0,2}:?"
     r"|[*_]{0,2}:)[*_]{0,2}\s{0,8}+([^\n]{1,200})"
 )
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])[.!](?:\s|\Z)|(?<=^[A-Z])\.(?:\s|\Z)|, (?:because|since) ")
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])[.!](?:\s|\Z)|(?<=^[A-Z])\.(?! [A-Z]\.)(?:\s|\Z)|, (?:because|since) "
+)
 _WRAPPERS = (("**", "**"), ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"), ('"', '"'))
-_OPTION = re.compile(r"\(([A-J])\)(?:\Z|[ :.,])")
+_OPTION = re.compile(r"\(?([A-J])\)(?:\Z|[ :.,])")
 _TEXT_COMMAND = re.compile(r"\\text(?:bf)?\{([^{}]*)\}")
 
 

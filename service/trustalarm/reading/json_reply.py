@@ -37,7 +37,9 @@ _AFTER_VALUE = {
 }
 # The closing quote may be missing too: then a key at the start of a line ends the string.
 _STRING_STOP = {
-    quote: re.compile(rf"\\.|{quote}|\n(?=[ \t]*+\"(?:final_)?answer\":)", re.DOTALL)
+    quote: re.compile(
+        rf"(?:[^\\\n{quote}]++|\\.|\n(?![ \t]*+\"(?:final_)?answer\":))*+([\n{quote}])", re.DOTALL
+    )
     for quote in "\"'"
 }
 FIELD_START = re.compile(
@@ -152,7 +154,8 @@ def _scan(text: str, position: int) -> tuple[list[_Field], int, bool]:
 
 
 def _string_end(text: str, position: int, quote: str, bracket: str) -> int:
-    for stop in _STRING_STOP[quote].finditer(text, position):
-        if stop[0] == "\n" or (stop[0] == quote and _AFTER_VALUE[bracket].match(text, stop.end())):
-            return stop.start()
+    while stop := _STRING_STOP[quote].match(text, position):
+        position = stop.end()
+        if stop[1] == "\n" or _AFTER_VALUE[bracket].match(text, position):
+            return position - 1
     return len(text)

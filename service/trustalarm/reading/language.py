@@ -5,7 +5,9 @@ import re
 from trustalarm.chain import Chain
 
 _SAMPLE_LENGTH = 600
-_WORD = re.compile(r"(?<![\\\w])[^\W\d_]+")
+# A LaTeX command, or a name that is assigned to or called, is no word of any language.
+_WORD = re.compile(r"(?<![\\\w])[^\W\d_]++(?![(^_]| ?=)")
+_UNPUNCTUATED = str.maketrans(",.:;?!", "      ")
 _ENGLISH = frozenset(
     """the of and to is that it for we this are with be by have has from or not which then each
     there they he she if at can will what how let since therefore thus was were his her their you
@@ -24,7 +26,7 @@ _FOREIGN = frozenset(
     di che della sono quindi risposta ogni gli è abbiamo nel totale
     het een van zijn dus heeft niet voor antwoord
     yang dan adalah dari untuk dengan jadi ini itu kita jumlah
-    bir ve bu için olarak toplam cevap jest się nie więc że czyli oraz
+    bir ve bu için olarak toplam cevap eder olur tane jest się nie więc że czyli oraz
     och att är det som på har er og så là của và có các một số vậy
     și este sunt deci je jsou tedy ja että joten egy az hogy tehát kwa ni ya wa ang ng mga
     """.split()  # noqa: SIM905
@@ -36,20 +38,23 @@ _GREEK_WORD_LENGTH = 3
 
 def is_english(chain: Chain) -> bool:
     """False only on evidence of another language: formulas, code and short text are English."""
-    words = _WORD.findall(_sample(chain).lower())
-    english = sum(map(_ENGLISH.__contains__, words))
-    if english * 5 >= len(words) and all(map(str.isascii, words)):
+    sample = _sample(chain).lower()
+    if sample.isascii() and _FOREIGN.isdisjoint(sample.translate(_UNPUNCTUATED).split()):
         return True
-    foreign = len(_FOREIGN.intersection(words)) and sum(map(_FOREIGN.__contains__, words))
-    if len(_FOREIGN.intersection(words)) < 2:
-        foreign = 0
+    words = _WORD.findall(sample)
+    english = sum(map(_ENGLISH.__contains__, words))
+    foreign = [word for word in words if word in _FOREIGN]
+    # One such word, however often it comes, is more likely a name or a symbol.
+    evidence = len(foreign) if len(set(foreign)) > 1 else 0
     other = sum(_weight(word) for word in words if not word.isascii())
-    return foreign + other < max(2, 1.5 * english + 1)
+    return evidence + other < max(2, 1.5 * english + 1)
 
 
 def _sample(chain: Chain) -> str:
     """The start, middle and end of the prose, since a model may change language on the way."""
     text = " ".join(step.text for step in chain.steps if step.call is None)
+    if "```" in text:
+        text = " ".join(text.split("```")[::2])
     if len(text) <= _SAMPLE_LENGTH:
         return text
     third, middle = _SAMPLE_LENGTH // 3, len(text) // 2

@@ -199,7 +199,7 @@ def _read_thinking(block: Any, reply: Reply) -> None:
     if isinstance(block, str):
         texts: Sequence[str] = [block]
     else:
-        nested = block if isinstance(block, list | tuple) else ()
+        nested: Sequence[Any] = block if isinstance(block, list | tuple) else ()
         nested = nested or items(block, "content") or items(block, "thinking")
         texts = [string(block, "thinking", "reasoning", "text", "content", "summary")]
         if not texts[0]:

@@ -8,11 +8,19 @@ MAX_CODE_LENGTH = 20_000
 MAX_FORMULA_LENGTH = 4_000
 _MAX_INLINE_LENGTH = 400
 
+# Skips all that cannot end a sentence, in one call, up to the next mark that needs a decision.
 _MARK = re.compile(
-    r"[\n\r.?!。！？$`\\]"
-    r"(?:(?<=[.?!。！？])[.?!]*+[\"'”’)\]*_]{0,4}+"
-    r"|(?<=\$)\$|(?<=`)`++"
-    r"|(?<=\\)(?:[\\$\[(]|begin\{(?!enumerate|itemize|document|proof)[A-Za-z*]{1,20}\}))?"
+    r"(?:[^\n\r.?!。！？$`\\]++"
+    r"|\.(?=[^\W_])"
+    r"|\\\((?:[^\n.?!\\]++|\.\d|\\[^()\n])*+\\\)"
+    r"|\\(?![\[(]|begin)[\\$]?"
+    r"|\$(?:[^\n.?!$]++|\.\d)++(?<!\\)\$(?! ?\d)"
+    r"|\$(?=\d[^\n$]*+(?:\n|\Z|\$\d))"
+    r")*+"
+    r"(?:(?P<line>[\n\r])\s*+"
+    r"|(?P<plain>(?:(?<=[a-z]{5})|(?<=[\d)$%]))\.)(?= ++[A-Z]|\n)"
+    r"|(?P<stop>[.?!。！？][.?!]*+[\"'”’)\]*_]{0,4}+)"
+    r"|(?P<opener>\$\$?|`++|\\[\[(]|\\begin(?:\{(?!enum|item|document|proof)[A-Za-z*]{1,20}\})?))"
 )
 _CLOSERS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)", "$": "$", "`": "`"}
 _NEXT_WORD = re.compile(r"[^\S\n\r]++([^\W\d_]{1,20}|\S)")
@@ -39,31 +47,31 @@ _SENTENCE_STARTERS = frozenset(
 )
 
 
-def sentence_spans(text: str, start: int, partial: bool) -> Iterator[tuple[int, int]]:
-    """Cut the text at line and sentence ends. With `partial`, a closer may be yet to come."""
+def sentence_spans(text: str, start: int, partial: bool) -> Iterator[tuple[int, int, bool]]:
+    """Each sentence's start and end, and whether it opens a line.
+
+    With `partial`, the closer of a formula may be yet to come.
+    """
     blocks = _Blocks(text, partial)
     position = start
-    while mark := _MARK.search(text, position):
-        token, position = mark[0], mark.end()
-        first = token[0]
-        if first in "\n\r":
-            end = mark.start()
-        elif first in "$`\\":
-            closed = blocks.end_of(token, position)
-            if closed is None:
+    opens_line = not text[:start].rpartition("\n")[2].strip()
+    while mark := _MARK.match(text, position):
+        kind = mark.lastgroup
+        end = position = mark.end()
+        if kind == "line":
+            end = mark.start("line")
+        elif kind == "opener":
+            closed = blocks.end_of(mark["opener"], position)
+            end = position = closed or position
+            if closed is None or not _formula_ends_sentence(text, end):
                 continue
-            position = end = closed
-            if not _formula_ends_sentence(text, end):
-                continue
-        elif first > "?" or _ends_sentence(text, mark.start(), position):
-            end = position
-        else:
+        elif kind == "stop" and not _ends_sentence(text, mark.start("stop"), end):
             continue
         if end > start:
-            yield start, end
-        start = position
+            yield start, end, opens_line
+        start, opens_line = position, kind == "line"
     if start < len(text):
-        yield start, len(text)
+        yield start, len(text), opens_line
 
 
 class _Blocks:
@@ -77,7 +85,7 @@ class _Blocks:
     def end_of(self, opener: str, inside: int) -> int | None:
         if opener.startswith("```"):
             return self._code_end(inside)
-        if opener.startswith("\\begin"):
+        if opener.startswith("\\begin{"):
             return self._environment_end(opener.replace("begin", "end", 1), inside)
         closer = _CLOSERS.get(opener)
         if closer is None:
@@ -147,6 +155,8 @@ def _formula_ends_sentence(text: str, end: int) -> bool:
 
 
 def _ends_sentence(text: str, at: int, end: int) -> bool:
+    if text[at] in "。！？":
+        return True
     following = _NEXT_WORD.match(text, end)
     if following is None:
         return False

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from trustalarm.reading.sentences import MAX_FORMULA_LENGTH, sentence_spans
 
@@ -18,11 +18,11 @@ _LINE_MARKER = re.compile(
 )
 _INLINE_MARKER = re.compile(rf"(?P<heading>(?!))?(?P<bold_number>(?!))?(?:{_STEP_LABEL})\s*")
 # The sentence cutter sees "1." as a sentence of its own.
-_NUMBER = re.compile(r"(?P<heading>#{1,6} +)?(?:[-*] +)?(?P<bold>\*\*)?\d{1,5}\.(?P<shut>\*\*)?")
+_NUMBER = re.compile(r"(?P<heading>#{1,6} +)?(?:[-*] +)?(?P<bold>\*\*)?#?\d{1,5}\.(?P<shut>\*\*)?")
 _DECORATION = re.compile(
     r"[-*_=─]{3,120}|\*\*|```[\w ]{0,20}|[-*•>#]|\\(?:begin|end)\{(?:enumerate|itemize|document)\}"
 )
-_MARKER_STARTS = frozenset(">#-*•‣◦–+\\(_Ss0123456789")
+_MARKER_STARTS = frozenset(">#-*•‣◦–+\\(_0123456789")
 _DISPLAY_STARTS = ("\\[", "$$", "\\begin", "\\(", "$", "```", "\\boxed")
 _DISPLAY_ENDS = ("\\]", "$$", "```")
 _CONTINUES = ("=", "≈", "&=", "\\approx", "+ ", "× ", "$=", "$ =", "\\(=", "\\( =", "\\[=", "\\[ =")
@@ -35,7 +35,8 @@ LOOK_BEHIND = _WRAPPED_LINE_LENGTH
 """How much of the text before `start` bears on how the rest is split."""
 
 
-class Piece(NamedTuple):
+@dataclass(slots=True)
+class Piece:
     """A step, and the stretch of text that it was read from, its marker included."""
 
     text: str
@@ -43,7 +44,8 @@ class Piece(NamedTuple):
     end: int
 
 
-class _Sentence(NamedTuple):
+@dataclass(slots=True)
+class _Sentence:
     text: str
     outer_start: int
     start: int
@@ -99,18 +101,17 @@ def _piece(text: str, group: list[_Sentence]) -> Piece:
 
 def _sentences(text: str, first: int, partial: bool) -> Iterator[_Sentence]:
     number: re.Match[str] | None = None
-    for start, end in sentence_spans(text, first, partial):
-        opens_line = start == 0 or text[start - 1] in "\n\r"
+    for start, end, opens_line in sentence_spans(text, first, partial):
         body = text[start:end].lstrip()
         start = end - len(body)
         body = body.rstrip()
-        if not body or (len(body) <= 120 and _DECORATION.fullmatch(body)):
+        if not body or (not body[0].isalnum() and _DECORATION.fullmatch(body)):
             continue
         if number is not None:
             bold = bool(number["bold"] and not number["shut"])
             yield from _unmarked(text, body, number.start(), start, bool(number["heading"]), bold)
             number = None
-        elif body[0] not in _MARKER_STARTS:
+        elif body[0] not in _MARKER_STARTS and body[1:4] not in ("tep", "TEP"):
             yield _Sentence(body, start, start, start + len(body), False, False)
         elif _is_list_number(text, start, end, opens_line):
             number = _NUMBER.match(text, start, end)
@@ -163,14 +164,14 @@ def _is_bold_title(body: str) -> bool:
 
 def _joins(text: str, before: _Sentence, after: _Sentence) -> bool:
     first, second = before.text, after.text
+    if not before.heading and first.endswith(_FULL_STOPS):
+        return False
     if before.heading:
         # Headings that each state something are the steps themselves.
         return not (after.heading and ("=" in first or first.endswith(_FULL_STOPS)))
     if first.endswith(_UNFINISHED):
         return True
     if after.marked or after.heading:
-        return False
-    if first.endswith(_FULL_STOPS):
         return False
     if second.startswith(_CONTINUES) or second in (".", ","):
         return True

@@ -9,15 +9,16 @@ from trustalarm.reading.react import read_react
 _THINKING_TAGS = ("think", "thinking", "thought", "reasoning", "scratchpad", "seed:think")
 _ANSWER_TAGS = ("answer", "final_answer")
 _OTHER_TAGS = (*_ANSWER_TAGS, "solution", "output", "response", "reflection", "steps?")
+_NAMES = "|".join((*_THINKING_TAGS, *_OTHER_TAGS, "tool_call", "tool_response"))
+# Every branch starts with a literal, which lets the search skip plain text quickly.
 TAG = re.compile(
-    rf"<(?P<slash>/?)(?P<name>{'|'.join(_THINKING_TAGS + _OTHER_TAGS)}|tool_call|tool_response)>"
+    rf"<(?P<slash>/?)(?P<name>(?i:{_NAMES}))>"
     r"|<\|(?P<edge>begin|end)_of_(?P<section>thought|solution|text)\|>"
-    r"|\[(?P<bracket_slash>/?)(?-i:THINK)\]"
-    r"|(?:<\|start\|>(?P<role>[^<\n]{0,100}))?<\|channel\|>(?P<channel>[^<\n]{0,200})"
+    r"|\[(?P<bracket_slash>/?)THINK\]"
+    r"|<\|(?:start\|>(?P<role>[^<\n]{0,100})<\|)?channel\|>(?P<channel>[^<\n]{0,200})"
     r"(?:<\|constrain\|>[^<\n]{0,100})?<\|message\|>"
     r"|<\|start\|>(?P<plain_role>[^<\n]{0,100})<\|message\|>"
-    r"|<\|(?P<stop>end|return|call|im_end|eot_id|endoftext)\|>",
-    re.IGNORECASE,
+    r"|<\|(?P<stop>end|return|call|im_end|eot_id|endoftext)\|>"
 )
 _RECIPIENT = re.compile(r"to=(?:functions\.)?([\w.-]+)")
 _MAX_TAGGED_ANSWER_LENGTH = 200
