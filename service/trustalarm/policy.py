@@ -65,8 +65,8 @@ class Policy:
             object.__setattr__(self, "false_alarms", _DEFAULT_FALSE_ALARMS)
         if self.false_alarms in (0, 1):
             raise PolicyError("false_alarms must be over 0 and under 1, such as 0.05")
-        _action("on_certain", self.on_certain)
-        _action("on_unchecked", self.on_unchecked)
+        checked_action("on_certain", self.on_certain)
+        checked_action("on_unchecked", self.on_unchecked)
         object.__setattr__(self, "bands", _sorted_bands(self.bands))
 
     def threshold_on(self, threshold_for: Callable[[float], float]) -> float:
@@ -131,7 +131,7 @@ def _share(name: str, value: object) -> float:
     return float(value)
 
 
-def _action(name: str, value: Action) -> Action:
+def checked_action(name: str, value: Action) -> Action:
     if value not in ACTIONS:
         raise PolicyError(f"{name} must be one of {', '.join(ACTIONS)}, not {value!r}")
     return value
@@ -141,7 +141,7 @@ def _sorted_bands(bands: object) -> dict[float, Action]:
     if not isinstance(bands, Mapping):
         raise PolicyError('bands must map a risk to an action, as in {0.9: "block"}')
     checked = {
-        _share("a band's risk", risk): _action("a band's action", action)
+        _share("a band's risk", risk): checked_action("a band's action", action)
         for risk, action in bands.items()
     }
     return dict(sorted(checked.items()))
