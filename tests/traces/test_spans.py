@@ -102,6 +102,14 @@ def test_a_step_is_found_in_its_own_message():
         assert said == (text.rindex("It is 4."), len(text))
 
 
+def test_a_thought_is_not_placed_in_the_observation_that_it_shortens():
+    seen = "Observation: Lumen is a small and very old harbour town on the north coast of Ardle."
+    text = f"{seen}\nThought: Lumen is a town on the coast."
+    assert quotes({"reasoning": text}, steps_of("Lumen is a town on the coast.")) == [
+        "Lumen is a town on the coast"
+    ]
+
+
 def test_steps_may_come_in_another_order_than_the_text():
     text = json.dumps({"answer": "Nine apples", "reasoning": "Four and five make nine."})
     steps = steps_of("Four and five make nine.", "Nine apples")

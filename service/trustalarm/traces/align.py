@@ -25,6 +25,7 @@ _NEARBY_CHARACTERS = 64
 _ANCHOR_WORDS = 3
 _PLACES_PER_ANCHOR = 8
 _MAX_GAP_WORDS = 12
+_MARKER_WORDS = 2
 
 
 def locate_steps(request: Request, steps: Sequence[Step]) -> list[Span | None]:
@@ -45,6 +46,7 @@ def locate_steps(request: Request, steps: Sequence[Step]) -> list[Span | None]:
 
 class _Match(NamedTuple):
     words: int
+    skipped: int
     span: Span
 
 
@@ -78,7 +80,8 @@ class _Words:
             for place in places[first : first + min(count, _PLACES_PER_ANCHOR)]:
                 before, left = self._grow(words[:position][::-1], place, -1, low - 1)
                 after, right = self._grow(words[position + 1 :], place, 1, high)
-                yield _Match(before + 1 + after, (self.starts[left], self.ends[right]))
+                found, span = before + 1 + after, (self.starts[left], self.ends[right])
+                yield _Match(found, right - left + 1 - found, span)
 
     def _grow(self, words: list[str], place: int, direction: int, stop: int) -> tuple[int, int]:
         """How many of `words` follow `place` in order, and the place of the last."""
@@ -133,6 +136,9 @@ class _Locator:
 
 
 def _beats(match: _Match, best: _Match) -> bool:
-    """More words win. Of two equal matches the earlier stays, unless the later lies inside it."""
+    """More words win. Of two equal matches the earlier stays, unless the later is tighter."""
+    if match.words != best.words:
+        return match.words > best.words
+    # A thought that shortens an observation has all its words in that observation too.
     inside = best.span[0] < match.span[0] and match.span[1] <= best.span[1]
-    return match.words > best.words or (match.words == best.words and inside)
+    return inside or match.skipped + _MARKER_WORDS < best.skipped

@@ -1,6 +1,7 @@
 """Traces from a file: ours, or any that `trustalarm verify` reads."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ from trustalarm.reading.files.columns import plain_name
 from trustalarm.traces.row import Trace, parse_trace
 
 _BOOLEAN = TypeAdapter(bool)
+# Only `trustalarm verify` has that option.
+_FIELD_HINT = re.compile(r"(?:, or|;) pick one with --field \S+")
 
 
 class TraceRow(NamedTuple):
@@ -29,7 +32,7 @@ def read_traces(path: str | os.PathLike[str]) -> Iterator[TraceRow]:
             try:
                 trace = None if row.error else parse_trace(_as_trace(row.fields))
             except InputError as error:
-                yield TraceRow(row.place, error=str(error))
+                yield TraceRow(row.place, error=_FIELD_HINT.sub("", str(error)))
             else:
                 yield TraceRow(row.place, trace, row.error)
     except OSError as error:

@@ -22,6 +22,9 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
         try:
+            # Closing a file drops this process's locks on it, so an existing one is left alone.
+            if not path.exists():
+                path.touch(mode=0o600)  # The judges' notes quote users' text.
             self._db = sqlite3.connect(path, timeout=0, isolation_level=None)
         except sqlite3.Error as error:
             raise InputError(f"cannot open {path}: {error}") from None

@@ -104,6 +104,7 @@ def _given_label(trace: Trace) -> bool | None:
 def write_traces(path: Path, traces: Iterable[Trace]) -> None:
     """The file is whole or untouched, whenever the run is killed."""
     draft = path.with_name(f"{path.name}.part")
+    draft.touch(mode=0o600)  # Traces hold users' text, so they are private, as when recorded.
     with draft.open("w", encoding="ascii", newline="\n") as file:
         file.writelines(trace.to_line() for trace in traces)
     draft.replace(path)
