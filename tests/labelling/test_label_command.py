@@ -10,7 +10,8 @@ import typer
 from typer.testing import CliRunner
 
 from support.chat_server import ChatServer, Turn, failure, grades, judged_steps, junk, rate_limited
-from trustalarm import InputError
+from trustalarm import InputError, Verifier
+from trustalarm.cli.calibrate import calibrate
 from trustalarm.traces import read_traces
 from trustalarm_training.commands.label import label
 
@@ -222,3 +223,13 @@ def test_a_bad_judge_is_refused_without_quoting_it(folder, spec):
     with ChatServer(honest) as server, pytest.raises(InputError, match="judge") as caught:
         folder.label(server, "--judge", "b", "--judge", spec)
     assert "secret" not in str(caught.value)
+
+
+def test_labelled_traces_calibrate_a_policy_that_verifies(folder, tmp_path):
+    folder.write({**row(number), "agent": "tutor"} for number in range(1, 31))
+    with ChatServer(honest) as server:
+        folder.label(server, *JUDGES)
+    calibrate(folder.out, false_alarms=0.05, out=tmp_path / "policy.toml")
+    verifier = Verifier(policy=tmp_path / "policy.toml")
+    flagged = [verifier.verify(**dict(trace.request)).flagged for trace in folder.results()]
+    assert flagged == [False, False, True] * 10
