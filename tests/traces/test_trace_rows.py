@@ -109,3 +109,7 @@ def test_labels_in_another_layout_are_not_passed_over(tmp_path):
     path = tmp_path / "chains.jsonl"
     path.write_text('{"reasoning": ["a", "b"], "labels": [true, false]}\n')
     assert next(read_traces(path)).error.startswith("labels: must be an object")
+
+
+def test_a_version_that_pandas_wrote_as_a_float_is_read():
+    assert parse_trace({"trace_version": 1.0, "reasoning": "a"}).to_dict()["trace_version"] == 1

@@ -58,7 +58,8 @@ def parse_trace(row: Any) -> Trace:
 
 
 def _check_version(version: Any) -> None:
-    if type(version) is not int or version < 1:
+    # pandas writes 1.0 in a column that some rows lack.
+    if type(version) not in (int, float) or version % 1 or version < 1:
         raise InputError("trace_version: must be a whole number from 1")
     if version > TRACE_VERSION:
         raise InputError(
