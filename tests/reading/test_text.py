@@ -86,8 +86,8 @@ def test_an_observation_that_no_call_made_is_checked(text):
     [
         ('{"reasoning": "One.\n\nTwo.",\n"answer": "5"}', ["One.", "Two."]),
         (
-            r'{"reasoning": "$\frac{1}{2} \times \beta \neq \right)$.\nThen \\(x\\).", "answer": 5}',
-            [r"$\frac{1}{2} \times \beta \neq \right)$.", r"Then \(x\)."],
+            r'{"reasoning": "$\frac{1}{2} \times \beta \neq \right)$.\nSo \\(x\\).", "answer": 5}',
+            [r"$\frac{1}{2} \times \beta \neq \right)$.", r"So \(x\)."],
         ),
         ('{"reasoning": "He said "no", then left.", "answer": "5"}', ['He said "no", then left.']),
         ('{"reasoning": "One."\n"answer": "5",}', ["One."]),

@@ -38,7 +38,7 @@ def test_however_it_is_chunked_close_equals_verify(text, cuts):
 @pytest.mark.parametrize("text", TEXTS, ids=range(len(TEXTS)))
 def test_streamed_steps_are_the_final_steps(text, size):
     stream, steps = fed(pieces(text, size))
-    final = [(step.text, step.source) for step in stream.close().steps if step.source != "call"]
+    final = [(step.text, step.source) for step in stream.close().steps]
     assert [(step.text, step.source) for step in steps] == final
     assert [step.index for step in steps] == list(range(len(steps)))
 
@@ -84,6 +84,18 @@ def test_a_loop_stops_the_stream_and_is_flagged():
     count = next(n for n in range(30) if stops(stream, LOOP))
     assert count > 1
     assert (stream.close().status, stream.close().cause) == ("flagged", "loops")
+
+
+def react(query, result):
+    turn = "Thought: I need to look at the next page of the results.\nAction: open[{}]\n"
+    return "".join(f"{turn.format(query(n))}Observation: {result}\n" for n in range(12))
+
+
+@pytest.mark.parametrize("size", [5, 100_000])
+def test_repeated_calls_are_a_loop_and_new_calls_or_dull_results_are_not(size):
+    assert fed(pieces(react(lambda _: "page 1", "Nothing."), size))[0].should_stop
+    text = react(lambda n: f"page {n}", "0, " * 300) + "Thought: Done."
+    assert not fed(pieces(text, size))[0].should_stop
 
 
 def test_one_honest_recheck_is_not_a_loop():

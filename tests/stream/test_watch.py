@@ -104,7 +104,7 @@ def test_a_slip_in_the_last_step_is_held_too(run):
 
 @pytest.mark.parametrize("call", [CALL, '<tool_call>{"name": "pay"}</tool_call>', "Action: pay[1]"])
 def test_a_call_waits_for_the_verdict(run, call):
-    run(["Thought: I will pay.\n", call, "\nThought: That is done. ", SLIP], hold_back=True)
+    run(["I will pay.\n", call, "\nThought: That is done. ", SLIP], hold_back=True)
     assert call not in run.shown
 
 

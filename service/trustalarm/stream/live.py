@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from trustalarm.chain import Step, StepSource
+from trustalarm.reading import read_chain
 from trustalarm.reading.builder import encodable
 from trustalarm.reading.json_reply import FIELD_END, FIELD_START, unescape, with_line_breaks
 from trustalarm.reading.parts import PartKind
@@ -12,9 +13,13 @@ from trustalarm.reading.react import LABEL
 from trustalarm.reading.sentences import MAX_CODE_LENGTH
 from trustalarm.reading.steps import LOOK_BEHIND, Piece, finished_pieces, split_pieces
 from trustalarm.reading.tags import TAG, TagState, is_quoted
+from trustalarm.request import Limits, Request
 
 _MAX_PENDING = MAX_CODE_LENGTH + 4_000
 _SLICE = 2_000
+_MAX_EDGE_LENGTH = 500
+_NO_LIMITS = Limits(max_steps=_MAX_PENDING)
+_CALL_START = re.compile(r"[\w.-]{1,64}[\[(]")
 _WORD_END = re.compile(r"[ \n>\]。\"]|\\n")
 _MAYBE_FIELD_END = re.compile(r'(?<!\\)"\s*+,?\s*+(?:"[\w -]{0,41}"? ?)?\Z')
 _AFTER_FIELD = re.compile(r"\}(?:\s*```(?![A-Za-z]))?")
@@ -35,15 +40,14 @@ class LiveStep(NamedTuple):
 
 
 class LiveReader:
-    """Keeps only the unfinished step. Its steps are provisional: `read_chain` has the last word.
-
-    Calls and observations give no steps here, since a call can be judged only when it is whole.
-    """
+    """Keeps only the unfinished step. What it reports is provisional until the stream closes."""
 
     def __init__(self, kind: PartKind) -> None:
         self.fed = 0
         self.first_call: int | None = None
         """How many characters had been fed when a tool call began in the text."""
+        self._prose_start = 0
+        self._calling = ""
         self._text = ""
         self._done = 0
         self._unread = 0
@@ -69,9 +73,13 @@ class LiveReader:
                 steps += self._read(finished=pending > _MAX_PENDING)
         return steps
 
+    def prose_length(self) -> int:
+        """How many of the latest characters are the model's prose, and not calls or results."""
+        return self.fed - self._prose_start if self._in_prose() else 0
+
     def switch(self, kind: PartKind) -> list[LiveStep]:
         """End the block that was being written, and begin one of this kind."""
-        steps = list(self._read(finished=True))
+        steps = [*self._read(finished=True), *self._call_steps(self.fed)]
         self._text, self._done = "", 0
         self._tags, self._label = TagState(kind), None
         self._in_field = self._after_field = False
@@ -81,7 +89,7 @@ class LiveReader:
         self._unread = 0
         while edge := self._next_edge():
             yield from self._steps(edge.start(), finished=True)
-            self._cross(edge)
+            yield from self._cross(edge)
             self._text, self._done = self._text[edge.end() :], 0
         yield from self._steps(len(self._text), finished=finished)
         keep = max(self._done - LOOK_BEHIND, 0)
@@ -100,9 +108,17 @@ class LiveReader:
     def _is_react(self, label: re.Match[str]) -> bool:
         if label[1] == "Observation":
             return self._label == "call"
-        return label[1] == "Thought" or (self._label is not None and label[1] != "Question")
+        if label[1] == "Action" and _CALL_START.match(label.string, label.end()):
+            return True
+        if label[1] in ("Thought", "Action Input"):
+            return True
+        return self._label is not None and label[1] != "Question"
 
-    def _cross(self, edge: re.Match[str]) -> None:
+    def _in_prose(self) -> bool:
+        return (self._label or self._tags.kind) in ("thinking", "reply")
+
+    def _cross(self, edge: re.Match[str]) -> Iterator[LiveStep]:
+        was_prose = self._in_prose()
         self._in_field, self._after_field = edge.re is FIELD_START, edge.re is FIELD_END
         if edge.re is LABEL:
             self._label = _LABELLED[edge[1]]
@@ -111,17 +127,34 @@ class LiveReader:
             self._tags.advance(edge)
         if self.first_call is None and (self._label or self._tags.kind) == "call":
             self.first_call = self._fed_at(edge.start())
+        if not self._in_prose():
+            self._keep_for_call(edge[0])
+        elif not was_prose:
+            self._prose_start = self._fed_at(edge.end())
+            yield from self._call_steps(self._fed_at(edge.start()))
+
+    def _keep_for_call(self, text: str) -> None:
+        self._calling += text[: _MAX_PENDING - len(self._calling)]
+
+    def _call_steps(self, end: int) -> list[LiveStep]:
+        """A call is read once it and its result are whole."""
+        written, self._calling = self._calling, ""
+        steps = read_chain(Request(reasoning=written), _NO_LIMITS).steps if written else ()
+        return [LiveStep(step, end) for step in steps]
 
     def _fed_at(self, position: int) -> int:
         return self.fed - len(self._text) + position
 
     def _steps(self, end: int, *, finished: bool) -> Iterator[LiveStep]:
-        kind = self._label or self._tags.kind
-        if kind not in ("thinking", "reply") or self._after_field:
-            # Only the next edge matters here, and none is longer than this.
-            self._done = max(self._done, end - 500)
+        if not self._in_prose() or self._after_field:
+            # Only the next edge matters here, and it may have begun already.
+            skipped = end if finished else max(self._done, end - _MAX_EDGE_LENGTH)
+            if not self._after_field:
+                self._keep_for_call(self._text[self._done : skipped])
+            self._done = skipped
             return
-        source: StepSource = "thinking" if kind == "thinking" else "reply"
+        is_thinking = (self._label or self._tags.kind) == "thinking"
+        source: StepSource = "thinking" if is_thinking else "reply"
         for piece in self._pieces(self._text[:end], finished):
             text = unescape(piece.text) if self._in_field else piece.text
             self._done = piece.end

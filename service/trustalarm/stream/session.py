@@ -54,7 +54,7 @@ class Stream:
         verify: Gives the final verdict, from the keyword arguments of a request.
         fields: The request's fields other than `reasoning`.
         starts_in_thinking: The prompt held the opening think tag.
-        check: Gives a window of steps its provisional findings.
+        check: Gives a window of steps its provisional findings. None looks for loops alone.
         score: Gives a window of steps its provisional scores.
         stop_loops: False where the `loops` check is disabled.
     """
@@ -65,7 +65,7 @@ class Stream:
         verify: Callable[..., Verdict],
         fields: Mapping[str, Any] | None = None,
         starts_in_thinking: bool = False,
-        check: Callable[[Chain], Inspection] = inspect_chain,
+        check: Callable[[Chain], Inspection] | None = inspect_chain,
         score: Callable[[Inspection], Scores] | None = None,
         stop_loops: bool = True,
         limits: Limits | None = None,
@@ -194,8 +194,6 @@ class Stream:
         self._size += utf8_size(delta.text)
         check_size(self._size, self._limits)
         self._gathered.add(delta)
-        if self._loops is not None:
-            self._loops.feed(delta.text)
         steps = []
         if (delta.kind, delta.block) != self._block:
             in_thinking = self._block is None and self._opening and delta.kind == "reply"
@@ -204,7 +202,10 @@ class Stream:
         if delta.kind == "call":
             self._has_call = True
             return steps
-        return steps + self._reader.feed(delta.text)
+        steps += self._reader.feed(delta.text)
+        if self._loops is not None and (length := self._reader.prose_length()):
+            self._loops.feed(delta.text[-length:])
+        return steps
 
     def _judge(self, batch: list[LiveStep]) -> list[StreamedStep]:
         before = len(self._window)
@@ -233,6 +234,8 @@ class Stream:
         return judged
 
     def _assess(self, window: Chain) -> tuple[list[Finding], list[float] | None]:
+        if self._check is None:
+            return [], None
         try:
             inspection = self._check(window)
             scores = self._score(inspection).steps if self._score else None
