@@ -193,3 +193,9 @@ def test_structured_outputs_are_read():
     for shape in (Model, Plain):
         chain = read(shape(reasoning="Take \\frac{1}{2}. Done.", answer=84))
         assert (texts(chain), chain.answer) == (["Take \\frac{1}{2}.", "Done."], "84")
+
+
+def test_a_hosted_tool_that_failed_does_not_cut_the_reply_off():
+    search = {"type": "web_search_call", "id": "1", "status": "failed", "action": {"query": "q"}}
+    chain = read(responses_reply(search, message_item()))
+    assert (texts(chain), chain.truncated) == (['web_search({"query": "q"})', REPLY], False)

@@ -153,3 +153,17 @@ def test_the_reply_outranks_the_thinking_and_the_request_outranks_both():
     text = r"<think>Maybe \boxed{1}.</think>The answer is 2."
     assert read(text).answer == "2"
     assert read(text, answer=3).answer == "3"
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"), [("", "5"), ("She has 5 pens.", "5"), ("She has 84.", None), ("84", "84")]
+)
+def test_an_answer_tried_in_thinking_counts_only_if_the_reply_keeps_it(reply, answer):
+    assert read(f"<think>Maybe the answer is 5.</think>{reply}").answer == answer
+
+
+@pytest.mark.parametrize("line", ['x = {"answer": 5}', "x = '<think>'", "Thought: str"])
+def test_marks_inside_a_program_are_code(line):
+    text = f"Run:\n```python\n{line}\nprint(x)\n```"
+    chain = read(text)
+    assert (texts(chain), chain.truncated) == ([text], False)

@@ -1,5 +1,6 @@
 """Gathers steps and evidence into a `Chain`, within the limits."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -7,10 +8,11 @@ from itertools import islice
 from trustalarm.chain import Chain, Passage, PassageOrigin, Step, StepSource
 from trustalarm.errors import LimitError
 from trustalarm.reading.answers import find_answer
-from trustalarm.reading.parts import Part, Reply
+from trustalarm.reading.parts import Part, PartKind, Reply
 from trustalarm.reading.steps import finished_pieces, split_pieces
 from trustalarm.request import Limits
 
+_BARE_NUMBER = re.compile(r"-?\$?\d[\d.,/]{0,30}%?")
 _WITHHELD = (
     "The model wrote reasoning that is not in this reply (it was redacted, encrypted, or dropped "
     "by the client): ask the server for it, or use a client that keeps the `reasoning` field."
@@ -41,13 +43,19 @@ def final_answer(reply: Reply) -> str | None:
     """The answer that the format marks, else the one that the text states, the reply's first."""
     if reply.answer is not None:
         return find_answer(reply.answer) or reply.answer
-    for kind in ("reply", "thinking"):
-        written = "\n".join(part.text for part in reply.parts if part.kind == kind)
-        if answer := find_answer(written):
-            return answer
-        if written and any(part.kind == "call" for part in reply.parts):
-            break
-    return None
+    said = _written(reply, "reply")
+    if answer := find_answer(said):
+        return answer
+    thought = _written(reply, "thinking")
+    if thought and _BARE_NUMBER.fullmatch(said):
+        return said.removesuffix(".")
+    # Thinking tries answers out, so one counts only if the reply does not say otherwise.
+    answer = find_answer(thought)
+    return answer if answer and (not said or answer in said) else None
+
+
+def _written(reply: Reply, kind: PartKind) -> str:
+    return "\n".join(part.text for part in reply.parts if part.kind == kind).strip()
 
 
 class ChainBuilder:

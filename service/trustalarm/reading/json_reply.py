@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from trustalarm.reading.parts import PartKind, Reply
+from trustalarm.reading.sentences import mask_code
 
 REASONING_KEYS = (
     "reasoning",
@@ -71,7 +72,8 @@ class _Field(NamedTuple):
 def read_json(text: str, kind: PartKind, reply: Reply) -> None:
     """Add the text to the reply, with each JSON object that holds reasoning or an answer opened."""
     done = position = 0
-    while found := _OBJECT.search(text, position):
+    masked = mask_code(text)
+    while found := _OBJECT.search(masked, position):
         fields, position, closed = _scan(text, found.start())
         if not any(_names(field, REASONING_KEYS + ANSWER_KEYS) for field in fields):
             continue

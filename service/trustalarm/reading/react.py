@@ -4,10 +4,11 @@ import re
 
 from trustalarm.reading.json_reply import read_json
 from trustalarm.reading.parts import PartKind, Reply, call_part, parse_json
+from trustalarm.reading.sentences import mask_code
 
 LABEL = re.compile(
     r"^[ \t]{0,8}(?:\*\*)?(Thought|Action Input|Action|Observation|Final Answer|Question)"
-    r"(?: ?\d{1,4})?(?:\*\*)?:(?:\*\*)?[ \t]*",
+    r"(?: ?\d{1,4})?(?:\*\*)?:(?:\*\*)? ?",
     re.MULTILINE,
 )
 _CALL = re.compile(r"([A-Za-z_][\w.-]{0,63}) ?[\[(](.*)[\])]\.?", re.DOTALL)
@@ -19,7 +20,7 @@ def read_react(text: str, kind: PartKind, reply: Reply) -> bool:
     """Add the text to the reply if it is ReAct, and say whether it was."""
     if "Thought" not in text and "Action" not in text:
         return False
-    labels = list(LABEL.finditer(text))
+    labels = list(LABEL.finditer(mask_code(text)))
     ends = [label.start() for label in labels[1:]] + [len(text)]
     sections = [
         (label[1], text[label.end() : end].strip())

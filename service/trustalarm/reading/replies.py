@@ -126,7 +126,8 @@ def _read_record(record: Any, reply: Reply, depth: int) -> None:
     elif has(record, "delta"):
         raise InputError("got one chunk of a stream: feed chunks to `Verifier.stream`")
     elif _read_block(record, reply):
-        pass
+        # A block's own status is that of its tool, and says nothing of the reply's end.
+        return
     elif isinstance(get(record, "output"), list | tuple):
         _read(get(record, "output"), reply, depth)
     elif has(get(record, "message"), "content") or has(get(record, "message"), "role"):

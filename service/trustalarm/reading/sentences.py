@@ -22,6 +22,9 @@ _MARK = re.compile(
     r"|(?P<stop>[.?!。！？][.?!]*+[\"'”’)\]*_]{0,4}+)"
     r"|(?P<opener>\$\$?|`++|\\[\[(]|\\begin(?:\{(?!enum|item|document|proof)[A-Za-z*]{1,20}\})?))"
 )
+_CODE = re.compile(
+    r"```(?!json|xml|te?xt|plain|markdown|md)[a-z][\w+#]{0,15}\r?\n(?:[^`]++|`(?!``))*+```(?![a-z])"
+)
 _CLOSERS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)", "$": "$", "`": "`"}
 _NEXT_WORD = re.compile(r"[^\S\n\r]++([^\W\d_]{1,20}|\S)")
 _LAST_WORD = re.compile(r"(?<![\w.'’])[A-Za-z][A-Za-z.]*\Z")
@@ -45,6 +48,11 @@ _SENTENCE_STARTERS = frozenset(
     "Let Wait However Also When What Which Where How Each All Both After Using Step Option Is "
     "Similarly Alternatively Hmm Maybe Okay Yes No Note Here Answer Substituting An Our".split()
 )
+
+
+def mask_code(text: str) -> str:
+    """Blank out programs, whose tags, labels and dicts are not the reply's own. No offset moves."""
+    return _CODE.sub(lambda code: " " * len(code[0]), text) if "```" in text else text
 
 
 def sentence_spans(text: str, start: int, partial: bool) -> Iterator[tuple[int, int, bool]]:

@@ -5,6 +5,7 @@ import re
 from trustalarm.reading.json_reply import read_json
 from trustalarm.reading.parts import PartKind, Reply, call_part, parse_json
 from trustalarm.reading.react import read_react
+from trustalarm.reading.sentences import mask_code
 
 _THINKING_TAGS = ("think", "thinking", "thought", "reasoning", "scratchpad", "seed:think")
 _ANSWER_TAGS = ("answer", "final_answer")
@@ -72,7 +73,7 @@ def read_text(text: str, reply: Reply, kind: PartKind = "reply") -> None:
     """Add a model's text to the reply."""
     tags = []
     if "<" in text or "THINK]" in text:
-        tags = [tag for tag in TAG.finditer(text) if not is_quoted(tag)]
+        tags = [tag for tag in TAG.finditer(mask_code(text)) if not is_quoted(tag)]
     # The chat template may have put the opening tag in the prompt.
     first_closes = next((closes for name, closes in map(describe, tags) if name == "think"), False)
     state = TagState("thinking" if first_closes else kind)
