@@ -1,0 +1,279 @@
+"""Evaluates expression trees. Every operation is bounded before it is computed."""
+
+import cmath
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from trustalarm.checks.maths.expression import Node, UnreadableError, Value
+from trustalarm.checks.maths.units import unit_of
+
+MAX_BITS = 4000
+MAX_FACTORIAL = 450
+MAX_SERIES_TERMS = 120
+
+
+@dataclass(slots=True)
+class Reading:
+    """One way to read notation that has several."""
+
+    values: Mapping[str, Value] = field(default_factory=dict)
+    bare: bool = False
+    """Percent signs, degree signs and scale words are only labels."""
+    alternate: bool = False
+    """The less likely side of `either`, angles in degrees, and natural logarithms."""
+    units: bool = False
+    """Quantities are converted to base units."""
+    nudged: Node | None = None
+    """A rounded number, to be moved by `nudge`."""
+    nudge: float = 0.0
+
+
+PLAIN = Reading()
+
+
+def evaluate(node: Node, reading: Reading = PLAIN) -> Value:
+    """Raises `UnreadableError` if the value is undefined or too large."""
+    try:
+        value = _value(node, reading)
+        if type(value) is int:
+            return value
+        if not cmath.isfinite(value):
+            raise UnreadableError
+    except (ArithmeticError, ValueError, TypeError, KeyError) as error:
+        raise UnreadableError from error
+    return _real(value)
+
+
+def value_or_none(node: Node, reading: Reading = PLAIN) -> Value | None:
+    try:
+        return evaluate(node, reading)
+    except UnreadableError:
+        return None
+
+
+def close(left: Value, right: Value, slack: float = 0.0) -> bool:
+    """Equal but for floating-point error and `slack`. Integers are compared exactly."""
+    if left == right:
+        return True
+    try:
+        if type(left) is int and type(right) is int:
+            return abs(left - right) <= slack
+        size = max(abs(left), abs(right))
+        noise = 1e-9 * size if left and right else 1e-11
+        return abs(left - right) <= slack + noise
+    except OverflowError:
+        return False
+
+
+def residue(node: Node, modulus: int, values: Mapping[str, Value]) -> int:
+    """The value modulo `modulus`, which stays cheap for huge powers and allows inverses."""
+    op, args = node.op, node.args
+    try:
+        if op == "+":
+            return sum(residue(arg, modulus, values) for arg in args) % modulus
+        if op == "*" and not any(arg.op == "inv" for arg in args):
+            product = 1
+            for arg in args:
+                product = product * residue(arg, modulus, values) % modulus
+            return product
+        if op == "neg":
+            return -residue(args[0], modulus, values) % modulus
+        if op == "^":
+            exponent = _whole(evaluate(args[1], Reading(values)))
+            return pow(residue(args[0], modulus, values), exponent, modulus)
+        if op == "mod" and evaluate(args[1]) == modulus:
+            return residue(args[0], modulus, values)
+        return _whole(evaluate(node, Reading(values))) % modulus
+    except (ArithmeticError, ValueError, TypeError) as error:
+        raise UnreadableError from error
+
+
+def _value(node: Node, reading: Reading) -> Value:
+    op = node.op
+    if op == "num" or op == "const":
+        value = node.value + reading.nudge if node is reading.nudged else node.value
+    elif op == "var":
+        value = reading.values[node.text]
+    elif op == "+":
+        value = 0
+        for arg in node.args:
+            value += _value(arg, reading)
+    elif op == "*":
+        value = _product(node, reading)
+    elif op == "neg":
+        value = -_value(node.args[0], reading)
+    elif op == "^":
+        value = _power(_value(node.args[0], reading), _value(node.args[1], reading))
+    else:
+        value = _rarer_value(node, reading)
+    if reading.units and node.unit and (unit := unit_of(node.unit)):
+        return value * unit.size
+    return value
+
+
+def _rarer_value(node: Node, reading: Reading) -> Value:
+    op, args = node.op, node.args
+    if op == "either":
+        return _value(args[reading.alternate], reading)
+    if op == "scale":
+        return _value(args[0], reading) * (1 if reading.bare else node.value)
+    if op == "inv":
+        return 1 / _value(args[0], reading)
+    if op == "series":
+        return _series(node, reading)
+    operands: list[Any] = [_real(_value(arg, reading)) for arg in args]
+    if op == "mod":
+        remainder: Value = operands[0] % operands[1]
+        return remainder
+    name = node.text
+    if name in _TRIGONOMETRY:
+        in_degrees = reading.bare if _has_degrees(args[0]) else reading.alternate
+        return _TRIGONOMETRY[name](operands[0] * math.pi / 180 if in_degrees else operands[0])
+    if name in _INVERSE_TRIGONOMETRY:
+        angle = _INVERSE_TRIGONOMETRY[name](operands[0])
+        return math.degrees(angle) if reading.alternate else angle
+    if name == "log" and len(operands) == 1:
+        operands.append(math.e if reading.alternate else 10)
+    return _FUNCTIONS[name](*operands)
+
+
+def _has_degrees(node: Node) -> bool:
+    return any(part.op == "scale" for part in node.walk())
+
+
+def _product(node: Node, reading: Reading) -> Value:
+    value: Value = 1
+    for arg in node.args:
+        if arg.op != "inv":
+            value *= _value(arg, reading)
+            if type(value) is int and value.bit_length() > MAX_BITS:
+                raise UnreadableError
+            continue
+        divisor = _value(arg.args[0], reading)
+        if type(value) is int and type(divisor) is int and value % divisor == 0:
+            value //= divisor
+        else:
+            value /= divisor
+    return value
+
+
+def _power(base: Value, exponent: Value) -> Value:
+    if type(base) is int and type(exponent) is int:
+        if abs(base) > 1 and base.bit_length() * abs(exponent) > MAX_BITS:
+            raise UnreadableError
+    elif not isinstance(base, complex) and base < 0 and isinstance(exponent, float):
+        for degree in (3, 5, 7):  # An odd root of a negative number is real.
+            top = exponent * degree
+            if abs(top - round(top)) < 1e-9:
+                odd_root: Value = (-1) ** (round(top) % 2) * (-base) ** exponent
+                return odd_root
+    power: Value = base**exponent
+    if power == 0 and base != 0:
+        raise UnreadableError
+    return power
+
+
+def _series(node: Node, reading: Reading) -> Value:
+    index, first, last, term = node.args
+    low, high = _whole(_value(first, reading)), _whole(_value(last, reading))
+    if not 0 <= high - low < MAX_SERIES_TERMS:
+        raise UnreadableError
+    values = dict(reading.values)
+    inner = replace(reading, values=values)
+    total: Value = 0 if node.text == "sum" else 1
+    for values[index.text] in range(low, high + 1):
+        total = total + _value(term, inner) if node.text == "sum" else total * _value(term, inner)
+        if type(total) is int and total.bit_length() > MAX_BITS:
+            raise UnreadableError
+    return total
+
+
+def _real(value: Value) -> Value:
+    if isinstance(value, complex) and abs(value.imag) <= 1e-12 * abs(value.real):
+        return value.real
+    return value
+
+
+def _whole(value: Any) -> int:
+    if type(value) is int:
+        return value
+    if abs(value) > 1e15 or abs(value - round(value)) > 1e-9:
+        raise UnreadableError
+    return int(round(value))
+
+
+def _small(value: Value) -> int:
+    whole = _whole(value)
+    if whole > MAX_FACTORIAL:
+        raise UnreadableError
+    return whole
+
+
+def _choose(total: Value, taken: Value) -> Value:
+    count = _whole(taken)
+    if type(total) is not int:  # As a polynomial, so that it can be compared at sample points.
+        return math.prod((total - k) / (k + 1) for k in range(_small(min(count, 10**6))))
+    if min(count, total - count) * total.bit_length() > MAX_BITS:
+        raise UnreadableError
+    return math.comb(total, count)
+
+
+def _arrange(total: Value, taken: Value) -> int:
+    if _whole(taken) * _whole(total).bit_length() > MAX_BITS:
+        raise UnreadableError
+    return math.perm(_whole(total), _whole(taken))
+
+
+def _lcm(*values: Value) -> int:
+    wholes = [_whole(value) for value in values]
+    if sum(whole.bit_length() for whole in wholes) > MAX_BITS:
+        raise UnreadableError
+    return math.lcm(*wholes)
+
+
+def _sqrt(value: Value) -> Value:
+    if type(value) is int and value >= 0 and math.isqrt(value) ** 2 == value:
+        return math.isqrt(value)
+    return cmath.sqrt(value) if isinstance(value, complex) or value < 0 else math.sqrt(value)
+
+
+def _floor(value: float) -> int:
+    if type(value) is not int and abs(value) > 1e13:
+        raise UnreadableError
+    return value if type(value) is int else math.floor(value + 1e-11)
+
+
+def _tangent(angle: float) -> float:
+    if abs(math.cos(angle)) < 1e-12:
+        raise UnreadableError
+    return math.tan(angle)
+
+
+_TRIGONOMETRY: dict[str, Callable[[float], float]] = {
+    "sin": lambda angle: round(math.sin(angle), 15),
+    "cos": lambda angle: round(math.cos(angle), 15),
+    "tan": _tangent,
+    "cot": lambda angle: _tangent(math.pi / 2 - angle),
+    "sec": lambda angle: 1 / round(math.cos(angle), 15),
+    "csc": lambda angle: 1 / round(math.sin(angle), 15),
+}
+_INVERSE_TRIGONOMETRY = {"arcsin": math.asin, "arccos": math.acos, "arctan": math.atan}
+_FUNCTIONS: dict[str, Callable[..., Value]] = {
+    "sqrt": _sqrt,
+    "cbrt": lambda value: _power(value, 1 / 3),
+    "abs": abs,
+    "floor": _floor,
+    "ceil": lambda value: -_floor(-value),
+    "exp": lambda value: _power(math.e, value),
+    "ln": lambda value: math.log(value),
+    "log": math.log,
+    "factorial": lambda value: math.factorial(_small(value)),
+    "C": _choose,
+    "P": _arrange,
+    "gcd": lambda *values: math.gcd(*map(_whole, values)),
+    "lcm": _lcm,
+    "max": max,
+    "min": min,
+}

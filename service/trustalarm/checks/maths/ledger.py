@@ -1,0 +1,106 @@
+"""What the checks note as they read one chain."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from trustalarm.checks.maths.expression import Value
+from trustalarm.checks.maths.source import Source
+
+MEASURES = (
+    "maths_true",
+    "maths_identities",
+    "maths_rewrites",
+    "maths_unreadable",
+    "maths_equations",
+    "maths_false_arithmetic",
+    "maths_false_algebra",
+    "maths_doubtful_arithmetic",
+    "maths_doubtful_algebra",
+    "maths_recovered",
+    "maths_rejected",
+    "maths_rounded",
+    "maths_awkward_results",
+    "maths_negative_results",
+    "maths_unsatisfied",
+    "maths_revalued",
+    "maths_dead_ends",
+    "maths_waved_through",
+)
+"""The columns of the rows that `check_maths` returns. Each is a count, capped at `MAX_COUNT`."""
+
+MAX_COUNT = 8.0
+_COLUMNS = {name.removeprefix("maths_"): column for column, name in enumerate(MEASURES)}
+_MODULUS = re.compile(r"mod(?:ulo|ulus)?[\s{}\\($]{0,8}(\d{1,9})|(last|units?|ones) (\w+ )?digit")
+_OTHER_BASE = re.compile(r"\bbase[- \\($]{1,4}(?!10\b)[\dbn]|binary|octal|hexadec|ternary|boolean")
+_MAP_SCALE = re.compile(r"\bscale|\bmap\b|represents|blueprint|\bmodel\b")
+_OWN_OPERATION = re.compile(r"operation|\bdefine|[a-z] ?\* ?[a-z]\$? ?=")
+
+
+@dataclass(slots=True)
+class Slip:
+    """A claim that came out false, at offsets into the joined text."""
+
+    start: int
+    end: int
+    check: str
+    message: str
+    certain: bool = True
+    right: Value | None = None
+    stated: Value | None = None
+    subject: object = None
+    """What was being worked out. A true claim on the same subject may correct this one."""
+    may_be_test: bool = False
+    """Claims of its kind are often tried out, so that any denial after it rejects it."""
+    rule: str = ""
+
+
+@dataclass
+class Ledger:
+    source: Source
+    question: str
+    slips: list[Slip] = field(default_factory=list)
+    targets: set[Value | None] = field(default_factory=set)
+    """The constant sides of equations."""
+    confirmed: dict[object, int] = field(default_factory=dict)
+    """Where each subject was last worked out rightly."""
+
+    def __post_init__(self) -> None:
+        self.rows = [[0.0] * len(MEASURES) for _ in self.source.starts]
+
+    def count(self, measure: str, position: int) -> None:
+        row, column = self.rows[self.source.step_at(position)], _COLUMNS[measure]
+        if row[column] < MAX_COUNT:
+            row[column] += 1
+
+    def withdraw(self, slip: Slip) -> None:
+        """Takes back a slip that was noted a moment ago."""
+        self.slips[-20:] = [other for other in self.slips[-20:] if other is not slip]
+
+    @cached_property
+    def whole(self) -> str:
+        """The question and the steps, in lower case."""
+        return f"{self.question.lower()}\n{self.source.lower}"
+
+    @cached_property
+    def compact_question(self) -> str:
+        """The end of the question without spaces. Claims are looked up in it, so it is bounded."""
+        return "".join(self.question[-4000:].lower().split())
+
+    @cached_property
+    def moduli(self) -> frozenset[int]:
+        """Moduli that the chain works in. Its equals signs may then stand for congruence."""
+        found = {int(match[1] or 10) for match in _MODULUS.finditer(self.whole)}
+        return frozenset(sorted(found - {0, 1})[:12])
+
+    @cached_property
+    def uses_other_base(self) -> bool:
+        return bool(_OTHER_BASE.search(self.whole))
+
+    @cached_property
+    def uses_map_scale(self) -> bool:
+        return bool(_MAP_SCALE.search(self.whole))
+
+    @cached_property
+    def redefines_star(self) -> bool:
+        return "*" in self.question and bool(_OWN_OPERATION.search(self.question.lower()))

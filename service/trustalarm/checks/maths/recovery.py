@@ -1,0 +1,87 @@
+"""Whether a later step really corrects a slip."""
+
+import re
+from bisect import bisect_left
+from functools import cached_property
+
+from trustalarm.checks.maths.expression import Value
+from trustalarm.checks.maths.ledger import Ledger, Slip
+
+_SECOND_THOUGHT = re.compile(
+    r"\b(?:wait|oops|actually|mistake|error|wrong|incorrect|correction|corrected|miscalculat|recalculat"
+    r"|recomput|redo|re-?check|re-?evaluat|should (?:be|have been)|i meant?\b|sorry|scratch that"
+    r"|hold on|not (?:right|correct)|no[,:] |typo|start over|try again|double-check)"
+)
+_ADMISSION = re.compile(
+    r"oops|mistake|error|wrong|incorrect|correction|miscalc|sorry|scratch|not |typo|start|try"
+)
+_NUMBER = re.compile(r"(?<![\d.])\d{1,30}+(?:,\d{3}){0,9}+(?:\.\d{1,30})?")
+_DISOWNED = re.compile(r"(?:not|instead of|rather than|than|said|wrote|from)[ $*\\(]{1,5}\Z")
+
+
+class Recovery:
+    """Indexes the chain once, so that each slip is looked up and not searched for."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.lower = ledger.source.lower
+
+    @cached_property
+    def second_thoughts(self) -> list[re.Match[str]]:
+        return list(_SECOND_THOUGHT.finditer(self.lower))
+
+    @cached_property
+    def thought_starts(self) -> list[int]:
+        return [match.start() for match in self.second_thoughts]
+
+    @cached_property
+    def last_uses(self) -> dict[float, int]:
+        """Where each number last appears, other than in "156, not 146"."""
+        uses = {}
+        for match in _NUMBER.finditer(self.lower):
+            start = match.start()
+            if not _DISOWNED.search(self.lower, max(0, start - 16), start):
+                uses[_key(float(match[0].replace(",", "")))] = start
+        return uses
+
+    def last_use(self, value: Value | None) -> int:
+        if value is None or isinstance(value, complex) or abs(value) > 1e30:
+            return -1
+        return self.last_uses.get(_key(abs(value)), -1)
+
+    def is_recovered(self, slip: Slip) -> bool:
+        """The right result comes later, and the chain does not go back to the wrong one."""
+        redone = self.ledger.confirmed.get(slip.subject, -1)
+        thought = bisect_left(self.thought_starts, slip.end)
+        noticed = self.thought_starts[thought] if thought < len(self.thought_starts) else None
+        relapse = self.last_use(slip.stated)
+        if redone > slip.end:
+            return relapse < redone or (noticed is not None and self.last_use(slip.right) > relapse)
+        if noticed is None:
+            return False
+        restated = self.last_use(slip.right)
+        if restated > noticed and (restated - noticed < 400 or self.admits(thought)):
+            return restated > relapse
+        return False
+
+    def admits(self, thought: int) -> bool:
+        return any(_ADMISSION.match(m[0]) for m in self.second_thoughts[thought : thought + 3])
+
+    def is_kept(self, slip: Slip) -> bool:
+        """Whether the wrong value is the last number of the chain, whatever was said of it."""
+        if slip.may_be_test or not self.second_thoughts:
+            return False
+        position = self.last_use(slip.stated)
+        return (
+            position > slip.end
+            and not _NUMBER.search(self.lower, position + 31, position + 400)
+            and position == self.final_number
+        )
+
+    @cached_property
+    def final_number(self) -> int:
+        return max(self.last_uses.values(), default=-1)
+
+
+def _key(value: float) -> float:
+    return round(float(value), 2)

@@ -1,0 +1,132 @@
+"""Checks that a stated solution satisfies the equations that it came from."""
+
+import re
+from collections.abc import Sequence
+
+from trustalarm.checks.maths.equations import is_comparable, slip_in_solving
+from trustalarm.checks.maths.expression import Value, show_value
+from trustalarm.checks.maths.ledger import Ledger, Slip
+from trustalarm.checks.maths.roots import Equation, roughness
+
+MAX_VALUES = 40
+
+_MARKUP = r"(?:[\s*$:,]|\\[(\[]|\\boxed\{|\\quad|\\text\{|\}){0,16}+\Z"
+_CONCLUDED = re.compile(
+    r"(?:\b(?:so|thus|hence|therefore|gives?(?: us)?|get|yields|find|obtain)(?: that)?"
+    rf"|(?:solutions?|roots?|answer) (?:is|are)|\\implies|\\rightarrow){_MARKUP}"
+)
+_LISTED = re.compile(r"(?:[\s*$,]|\\[()\[\]]|\\quad|\\text\{|\}|\bor\b|\band\b){1,24}+\Z")
+_TRIED = re.compile(
+    r"\b(?:if|when|for|at|let|try|test|set|suppose|assume|case|substitut\w+|plug\w*)\b[^.\n=]{0,25}\Z"
+)
+_MORE_CONDITIONS = re.compile(
+    r"vertex|axis|maxim|minim|deriv|critical|integer|whole|round|asympt|domain|undefined|center|sum|product"
+    r"|largest|smallest|mod|digit|intercept|\bif\b|case|other|second|similar"
+)
+
+
+class Solutions:
+    """The values that a chain concludes for its variables."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.values: dict[str, list[Equation]] = {}
+        self.last_concluded = -1
+        self.tried: set[str] = set()
+
+    def note(
+        self,
+        solution: Equation,
+        name: str,
+        value: Value,
+        known: Sequence[Equation],
+        *,
+        judged: bool,
+    ) -> None:
+        """Takes a statement such as x = 4. `judged` if it was compared with the line before it."""
+        lower = self.ledger.source.lower
+        lead = max(0, solution.start - 60)
+        listed = lead <= self.last_concluded and _LISTED.match(
+            lower, self.last_concluded, solution.start
+        )
+        if not listed and _TRIED.search(lower, lead, solution.start) and not judged:
+            self.tried.add(name)
+            return
+        earlier = self.values.setdefault(name, []) if len(self.values) < MAX_VALUES else []
+        if earlier and not listed and earlier[-1].solved != solution.solved:
+            self.ledger.count("revalued", solution.start)
+        earlier.append(solution)
+        if not (judged or listed or _CONCLUDED.search(lower, lead, solution.start)):
+            return
+        self.last_concluded = solution.end
+        if not judged:
+            self.check_against_source(solution, name, value, known, listed=bool(listed))
+
+    def check_against_source(
+        self,
+        solution: Equation,
+        name: str,
+        value: Value,
+        known: Sequence[Equation],
+        *,
+        listed: bool,
+    ) -> None:
+        involved = [e for e in known if name in e.variables and not e.solved]
+        if not involved or involved[-1].variables != {name} or involved[-1].relation != "=":
+            return
+        source = involved[-1]
+        restated = any(e.solved == (name, value) for e in known)
+        if restated or not is_comparable(source, self.ledger) or source.gap({name: value}) is None:
+            return
+        if any(_satisfies(e, {name: value}, solution) for e in involved if len(e.variables) == 1):
+            self.ledger.count("rewrites", solution.start)
+            return
+        between = self.ledger.source.lower[max(source.end, solution.start - 400) : solution.start]
+        near = listed or (len(between) < 400 and not _MORE_CONDITIONS.search(between))
+        self.ledger.slips.append(
+            slip_in_solving(source, solution, near, f"sol {listed} {source.end < 0}")
+        )
+
+    def check_together(self, equations: Sequence[Equation]) -> None:
+        """Puts the values into equations whose variables each ended up with just one."""
+        settled = {
+            name: found[0]
+            for name, found in self.values.items()
+            if name not in self.tried and len({e.solved for e in found}) == 1
+        }
+        for equation in equations:
+            if (
+                equation.solved
+                or equation.relation != "="
+                or not set() < equation.variables <= settled.keys()
+            ):
+                continue
+            solutions = [settled[name] for name in sorted(equation.variables)]
+            last = max(solutions, key=lambda solution: solution.end)
+            point = dict(filter(None, (solution.solved for solution in solutions)))
+            if equation.end > last.start or equation.gap(point) is None:
+                continue
+            if is_comparable(equation, self.ledger) and not _satisfies(equation, point, *solutions):
+                self.ledger.count("unsatisfied", last.start)
+                self.report(equation, point, last)
+                return
+
+    def report(self, equation: Equation, point: dict[str, Value], last: Equation) -> None:
+        if any(slip.certain and equation.end < slip.end <= last.end for slip in self.ledger.slips):
+            return  # The cause is known already.
+        values = " and ".join(
+            f"{name} = {show_value(value, as_fraction=True)}" for name, value in point.items()
+        )
+        message = f"{values} {'do' if len(point) > 1 else 'does'} not satisfy {equation}"
+        rule = f"all {equation.end < 0} {min(2, len(point))}"
+        stated = last.solved[1] if last.solved else None
+        self.ledger.slips.append(
+            Slip(last.start, last.end, "algebra", message, False, stated=stated, rule=rule)
+        )
+
+
+def _satisfies(equation: Equation, point: dict[str, Value], *solutions: Equation) -> bool:
+    slack = roughness(equation.left, equation.right, *(s.right for s in solutions))
+    if any("." in solution.right.text for solution in solutions):
+        slack = max(slack, 0.005)
+    return any(equation.holds_at(point, name, slack * len(point)) for name in point)

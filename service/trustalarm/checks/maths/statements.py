@@ -1,0 +1,382 @@
+"""Finds statements among tokens: expressions joined by relations, without the prose around."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from trustalarm.checks.maths.expression import Node, UnreadableError
+from trustalarm.checks.maths.lexer import Token, lex
+from trustalarm.checks.maths.parser import parse
+from trustalarm.checks.maths.source import Source
+from trustalarm.checks.maths.units import UNITS, unit_of
+
+MAX_LABEL_WORDS = 6
+
+_ENDS_VALUE = frozenset(("num", "var", "pi", ")", "}", "%", "°", "!", "label", "|"))
+_STARTS_VALUE = frozenset(("num", "var", "pi", "(", "frac", "root", "func", "money", "binom"))
+_OPERATORS = frozenset(("+", "-", "±", "*", "/", "^", "mod"))
+_ORDINARY = frozenset(("+", "±", "^", "pi", "frac", "root", "func", "sub", "°", "?", "binom"))
+_OPERATOR_WORDS = {
+    "times": "*",
+    "multiplied by": "*",
+    "plus": "+",
+    "added to": "+",
+    "minus": "-",
+    "divided by": "/",
+    "over": "/",
+}
+_OF = ("of", "of the", "of his", "of her", "of their", "of those", "of these")
+# Words that end a quantity's label, because they start another clause or change its value.
+_NO_LABEL = frozenset(
+    "and or so then thus therefore hence is are was were be means gives if when since because but "  # noqa: SIM905
+    "than times plus minus twice half double squared cubed we he she they it i you that which "
+    "total as where while has have get gets equals remainder with".split()
+)
+_UNIT_LETTERS = frozenset("mgshlLJWNKVMF")
+_NO_VARIABLES: frozenset[str] = frozenset()
+
+
+@dataclass(slots=True)
+class Side:
+    node: Node | None
+    """None if it is unreadable."""
+    variables: frozenset[str]
+    start: int
+    end: int
+    size: int
+    """Its number of tokens."""
+
+    @property
+    def constant(self) -> Node | None:
+        return None if self.variables else self.node
+
+
+@dataclass(slots=True)
+class Statement:
+    sides: list[Side] = field(default_factory=list)
+    relations: list[str] = field(default_factory=list)
+    """The relation after each side but the last."""
+    maths: bool = False
+    """It was written as LaTeX, so that we know where it starts and ends."""
+
+    @property
+    def start(self) -> int:
+        return self.sides[0].start
+
+    @property
+    def end(self) -> int:
+        return self.sides[-1].end
+
+
+@dataclass(slots=True)
+class Link:
+    """Two sides and the relation between them."""
+
+    left: Side
+    relation: str
+    right: Side
+    statement: Statement
+    modulus: Node | None = None
+    origin: str = ""
+    """How two sides that stand apart came to be linked."""
+
+    @property
+    def is_first(self) -> bool:
+        return self.left is self.statement.sides[0]
+
+    @property
+    def is_last(self) -> bool:
+        return self.right is self.statement.sides[-1]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.left.start, self.right.end
+
+
+def links_of(statement: Statement) -> list[Link]:
+    """A modulus holds for the links before it, back to the previous modulus."""
+    sides = statement.sides
+    links = []
+    modulus = None
+    for index in reversed(range(len(sides) - 1)):
+        left, relation, right = sides[index], statement.relations[index], sides[index + 1]
+        own = [side.node.args[1] for side in (right, left) if side.node and side.node.op == "mod"]
+        if right.node is None and relation == "≡":
+            modulus = None
+        if relation in ("is", "about") and index:
+            continue  # "the x for which f(x) = 2 is 9"
+        modulus = own[0] if own else modulus
+        links.append(Link(left, relation, right, statement, modulus))
+    return links[::-1]
+
+
+def read_statements(source: Source, constants: frozenset[str]) -> Iterator[Statement]:
+    for tokens in source.token_runs():
+        yield from _Reader(source.text, constants).read(tokens)
+
+
+class _Reader:
+    __slots__ = ("constants", "found", "maths", "opened", "side", "statement", "text")
+
+    def __init__(self, text: str, constants: frozenset[str]) -> None:
+        self.text = text
+        self.constants = constants
+        self.found: list[Statement] = []
+        self.statement = Statement()
+        self.side: list[Token] = []
+        self.opened: list[int] = []
+        self.maths = False
+
+    def read(self, tokens: list[Token]) -> list[Statement]:
+        marks = [token for token in tokens if token[0] == "mark"]
+        if marks:
+            tokens = [token for token in tokens if token[0] != "mark"]
+        tokens += [("break", None, 0, 0)] * 2
+        for index, token in enumerate(tokens):
+            kind = token[0]
+            if kind in _ORDINARY:
+                self.side.append(token)
+            elif kind == "num":
+                self.add_number(token, tokens[index - 1])
+            elif kind == "rel":
+                self.add_relation(token)
+            elif kind == "break":
+                self.finish()
+            elif kind == "words" or kind == "aside":
+                self.add_words(token, tokens, index)
+            elif kind == "edge" or kind == "line":
+                self.add_boundary(token, tokens, index)
+            else:
+                self.add_sign(token, tokens[index - 1], tokens[index + 1])
+        for _, _, start, end in marks:  # Calculator marks, as in <<6*14=84>>.
+            self.read(lex(self.text, start + 2, end - 2, maths=False))
+        return sorted(self.found, key=lambda statement: statement.start) if marks else self.found
+
+    def after_value(self) -> bool:
+        return bool(self.side) and self.side[-1][0] in _ENDS_VALUE
+
+    def add_number(self, token: Token, previous: Token) -> None:
+        if previous[0] == "money":
+            token[1].unit = "dollars"
+        if not self.maths and previous[0] == ")" and previous[3] < token[2] and not self.opened:
+            self.finish()  # (1) 2x + y = 5
+        self.side.append(token)
+
+    def add_relation(self, token: Token) -> None:
+        if self.opened:  # The statement is inside a bracket.
+            inner = self.side[self.opened[-1] + 1 :]
+            self.finish()
+            commas = [i for i, part in enumerate(inner) if part[0] == ","]
+            self.side = [("?", None, *inner[0][2:])] if commas else inner
+        self.close_side(token[2])
+        self.statement.relations.append(token[1])
+        self.statement.maths = self.maths
+
+    def add_sign(self, token: Token, previous: Token, following: Token) -> None:
+        kind = token[0]
+        spaced = previous[3] < token[2] and not self.maths
+        if kind == "money" or (kind == "/" and following[0] == "words" and self.after_value()):
+            return
+        if kind == "(" or kind == "{":
+            if spaced and self.statement.sides and self.after_value() and not self.opened:
+                self.finish()  # = 12 (3 boxes of 4)
+            self.opened.append(len(self.side))
+        elif kind == ")" or kind == "}":
+            if not self.opened:
+                self.close_stray_bracket(token, following)
+                return
+            self.opened.pop()
+        elif kind == "," and not self.opened:
+            if not (following[1] == "which" and self.after_value()):
+                self.finish()
+            return
+        elif kind == "var" and not self.maths and self.after_value():
+            token = self.letter_in_prose(token, spaced, following)
+        elif kind in ("-", "*") and not self.side and not self.statement.sides and not self.maths:
+            if kind == "*" or self.text[token[3] : token[3] + 1] == " ":
+                return  # A bullet, or the start of italics.
+        elif kind == "!" and self.statement.sides and not self.maths and following[0] != "rel":
+            if following[0] not in _OPERATORS and not self.expects_factorial(token):
+                token = ("exclaim", *token[1:])
+        elif kind == "%" and spaced and following[0] == "num":
+            token = ("mod", *token[1:])
+        self.side.append(token)
+
+    def expects_factorial(self, token: Token) -> bool:
+        text = self.text[max(self.statement.start, token[2] - 200) : token[2]]
+        return bool(self.opened) or "!" in text
+
+    def close_stray_bracket(self, token: Token, following: Token) -> None:
+        """If an expression goes on after it, we have lost its start and cannot read either part."""
+        goes_on = following[0] in _OPERATORS or following[0] in ("rel", "{", ")", "}")
+        if goes_on and (self.maths or not self.statement.sides or following[0] != "-"):
+            self.side.append(("?", *token[1:]))
+        else:
+            self.finish()
+
+    def letter_in_prose(self, token: Token, spaced: bool, following: Token) -> Token:
+        _, letter, start, end = token
+        apart = following[2] > end
+        if letter in "xX" and (
+            following[0] in ("num", "money") or (spaced and apart and following[0] in _STARTS_VALUE)
+        ):
+            return ("*", None, start, end)
+        if spaced and following[0] == "rel" and self.statement.sides and not self.opened:
+            self.finish()  # Two lines that were run together.
+        elif spaced and self.side[-1][0] == "num" and letter in _UNIT_LETTERS:
+            is_plain = following[0] not in ("^", "/", "var", "words") or letter.lower() in UNITS
+            return (
+                "label" if is_plain and following[0] != "^" else "?",
+                letter.lower(),
+                start,
+                end,
+            )
+        if spaced and letter in "Rr" and following[0] == "num":
+            return ("exclaim", None, start, end)
+        return token
+
+    def add_boundary(self, token: Token, tokens: list[Token], index: int) -> None:
+        """The end of a line or a formula ends a statement, unless an operator bridges it."""
+        ahead = index + 1
+        while tokens[ahead][0] in ("edge", "line") and ahead < index + 8:
+            ahead += 1
+        following = tokens[ahead][0]
+        new_line = any(tokens[i][0] == "line" for i in range(index, ahead))
+        inside = self.maths and token[0] == "line"
+        if token[0] == "edge":
+            self.maths = token[1]
+        waiting = not self.after_value() and bool(self.side or self.statement.sides)
+        if following == "rel" and (tokens[ahead][1] in "=≈≡" or inside or not new_line):
+            return
+        if inside:
+            bridged = waiting or bool(self.opened) or following in ("+", "*", ")", "}", "edge")
+        else:
+            bridged = not new_line and (waiting or following in _OPERATORS or following == "words")
+            bridged |= waiting and not self.side and following != "words"
+        if not bridged and not (inside and tokens[index + 1][0] == "edge"):
+            self.finish()
+
+    def add_words(self, token: Token, tokens: list[Token], index: int) -> None:
+        kind, words, start, end = token
+        following = tokens[index + 1]
+        if following[0] == "edge":
+            following = tokens[index + 2]
+        if self.after_value():
+            if kind == "aside":
+                apart = tokens[index - 1][3] < start
+                self.side.append(("label" if apart else "?", "", start, end))
+            else:
+                self.add_label(token, following, tokens, index)
+        elif self.side or self.statement.sides:
+            self.side.append(("?", None, start, end))
+            if following[0] not in _OPERATORS and following[0] not in ("rel", "num", ")", "}"):
+                self.finish()
+        else:
+            self.start_with_words(token, following)
+
+    def start_with_words(self, token: Token, following: Token) -> None:
+        is_sign = following[0] == "-" and self.text[following[3] : following[3] + 1] != " "
+        if following[0] == "rel":
+            self.side.append(("name", *token[1:]))
+        elif following[0] in _OPERATORS and not (is_sign and following[2] > token[3]):
+            self.side.append(("?", *token[1:]))
+
+    def add_label(self, token: Token, following: Token, tokens: list[Token], index: int) -> None:
+        """Words after a value are its label, an operator, or the prose that ends the statement."""
+        _, words, start, end = token
+        if tokens[index - 1][0] == "/":
+            words = "per " + words
+        if following[0] in _STARTS_VALUE and (operator := self.operator(words, tokens, index)):
+            if operator[1]:
+                self.side.append(("label", operator[1], start, end))
+            self.side.append((operator[0], None, start, end))
+            return
+        parts = words.split()
+        if following[0] == "^":
+            words += " ^" + _take_exponent(tokens, index + 1)
+        is_label = len(parts) <= MAX_LABEL_WORDS and _NO_LABEL.isdisjoint(parts[1:])
+        is_label &= parts[0] not in _NO_LABEL or parts[0] == "total"
+        if is_label and (following[0] in _OPERATORS or following[0] in ("rel", ")", "}", "aside")):
+            self.side.append(("label", words, start, end))
+        elif words != "which" or following[0] != "rel":
+            if parts[0] not in _NO_LABEL:
+                self.side.append(("label", " ".join(parts[:3]), start, start + len(parts[0])))
+            if following[1] == "x" and is_label and tokens[index + 2][0] in ("num", "money", "("):
+                return
+            if self.maths and is_label and tokens[index + 1][0] in _STARTS_VALUE and len(parts) < 3:
+                self.side.append(("?", *token[1:]))  # A unit between two factors.
+                return
+            self.finish()
+            self.start_with_words(token, following)
+
+    def operator(self, words: str, tokens: list[Token], index: int) -> tuple[str, str] | None:
+        """The operator that the words end with, and the label before it."""
+        if words in _OF:
+            is_share = self.side[-1][0] in ("%", "}") or (
+                len(self.side) > 2 and self.side[-2][0] == "/"
+            )
+            return ("*", "") if is_share else None
+        if words in ("percent of", "per cent of"):
+            return "*", "percent"
+        for name, sign in _OPERATOR_WORDS.items():
+            if words == name or (words.endswith(" " + name) and name != "over"):
+                label = words[: -len(name)].strip()
+                return (sign, label) if _NO_LABEL.isdisjoint(label.split()) else None
+        unit = UNITS.get(words.removesuffix(" and"))
+        if unit and tokens[index + 1][0] == "num" and tokens[index + 2][0] == "words":
+            smaller = unit_of(tokens[index + 2][1])
+            if smaller and smaller.dimension == unit.dimension and smaller.size < unit.size:
+                return "&", words.removesuffix(" and")
+        return None
+
+    def close_side(self, position: int) -> None:
+        tokens = self.side
+        self.side = []
+        if not tokens:
+            self.statement.sides.append(Side(None, _NO_VARIABLES, position, position, 0))
+            return
+        node: Node | None = None
+        variables = _NO_VARIABLES
+        if len(tokens) == 1 and tokens[0][0] == "num":
+            node = tokens[0][1]
+        elif tokens[0][0] not in ("name", "?"):
+            try:
+                node, names = parse(tokens, self.text, self.constants)
+                variables = frozenset(names)
+            except UnreadableError:
+                pass
+        self.statement.sides.append(Side(node, variables, tokens[0][2], tokens[-1][3], len(tokens)))
+
+    def finish(self) -> None:
+        side, statement = self.side, self.statement
+        if not side and not statement.sides:
+            return
+        if self.opened and self.opened[0] and side[self.opened[0] - 1][0] in _ENDS_VALUE:
+            del side[self.opened[0] :]
+        self.opened = []
+        if not statement.sides and not (len(side) > 2 and self.is_displayed()):
+            self.side = []
+            return
+        if not statement.sides:
+            statement.maths = True
+        for position, token in enumerate(side):
+            if token[0] == "exclaim" or (token[0] == "*" and position == len(side) - 1):
+                del side[position:]
+                break
+        self.close_side(statement.end if statement.sides else 0)
+        self.found.append(statement)
+        self.statement = Statement()
+
+    def is_displayed(self) -> bool:
+        start = self.side[0][2]
+        return self.text[max(0, start - 12) : start].rstrip().endswith(("\\[", "$$"))
+
+
+def _take_exponent(tokens: list[Token], index: int) -> str:
+    """Blanks the exponent of a unit, as in cm^2, and returns it."""
+    length = 4 if tokens[index + 1][0] == "{" else 2
+    length += any(token[0] == "-" for token in tokens[index + 1 : index + length // 2 + 1])
+    exponent = tokens[index : index + length]
+    digits = [token[1].text for token in exponent if token[0] == "num"]
+    if len(digits) == 1 and exponent[-1][0] in ("num", "}"):
+        tokens[index : index + length] = [("money", *token[1:]) for token in exponent]
+    return "".join(digits)

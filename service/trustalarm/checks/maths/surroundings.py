@@ -1,0 +1,82 @@
+"""Whether the prose next to a statement changes what it means."""
+
+import re
+
+from trustalarm.checks.maths.ledger import Ledger
+from trustalarm.checks.maths.statements import Link
+
+_MARKUP = r"(?:[ \t*$€£(]|\\[($]){0,8}+"
+_WORD_BEFORE = re.compile(rf"([a-z]{{1,20}}|[-+×÷/^_\d)}}%'’])\.?{_MARKUP}\Z")
+_VALUE_BEFORE = re.compile(r"[\d)$}] \Z")
+_TOTAL_OF = re.compile(
+    r"(?:total|cost|price|sum|profit|value|area|distance|amount|result) of[ $*]{1,4}\Z"
+)
+_OPERATES = frozenset(
+    "of than times plus minus twice half double triple thrice root mod modulo over by log base "  # noqa: SIM905
+    "negative sqrt factorial x quarter third percent less per choose between cube square under above".split()
+)
+_NUMBERED = frozenset(
+    "step day week month year case option part round item level stage game hour figure table "  # noqa: SIM905
+    "equation example question problem no number term row column page chapter".split()
+)
+_STARTS_CLAUSE = frozenset(
+    "so since that and because then thus hence therefore as but now know while or also wait "  # noqa: SIM905
+    "actually no yes is first next finally well here get have means see note recall".split()
+)
+_GOES_ON = re.compile(
+    r"(?:[ *$]|\\[)\]]){0,6}+(?:[a-z]{1,12} )?(?:times (?:as|the|that|more|[\d$])|more than|less than|fewer than|and a (?:half|third|quarter)"
+    r"|and \d{1,9}/|out of|plus\b|minus\b|squared|cubed|factorial|divided by|multiplied by|to the |in base|base \d"
+    r"|(?:ths?|(?:four|fif|six|seven|eigh|nin|ten|twelf|hundred)ths?|thirds?|halves|quarters?)\b|or so|[ap]\.m|o'clock|mod\b)"
+    r"|[kmb]\b|-[a-z]|[ *$]{0,3}(?:to|in|:) ?\d"
+)
+_IS_DESCRIBED = re.compile(
+    r"(?:[ *$]|\\\)){0,6}+(?:[a-z]{1,12} )?(?:more|less|fewer|away|short|above|below|larger|smaller|greater|"
+    r"higher|lower|digits?|bigger|longer|shorter|older|younger|apart|off|of|from|ago|later|earlier|after|before)\b"
+)
+_ROUNDED = re.compile(r"[^.\n=]{0,30}?(?:round|approx|nearest|roughly|or so|estimat)|\.\.\.|…")
+
+
+def is_cut_short(link: Link, ledger: Ledger, *, strict: bool = False) -> bool:
+    """Whether words before the left side may belong to it, as in "half of 10 + 4".
+
+    If `strict`, any word but one that opens a clause may.
+    """
+    if not link.is_first:
+        return False
+    start = link.left.start
+    before = _WORD_BEFORE.search(ledger.source.lower, max(0, start - 30), start)
+    if before is None or "." in before[0]:
+        return False
+    word = before[1]
+    if ledger.source.text[start - 1 : start + 1].strip()[:1] == ";":
+        return False
+    if strict or link.relation in ("is", "about"):
+        listed = word == "and" and _VALUE_BEFORE.search(
+            ledger.source.lower, start - 30, before.start()
+        )
+        opens = (word in _STARTS_CLAUSE or word == "-") and not listed
+        return not (opens or (link.statement.maths and link.relation == "="))
+    if link.statement.maths:
+        return word in _OPERATES and word not in ("of", "by", "than")
+    if word == "of":
+        return not _TOTAL_OF.search(ledger.source.lower, max(0, start - 20), start)
+    if word == "-":
+        line = ledger.source.lower[max(0, before.start() - 8) : before.start()]
+        return bool(line.rpartition("\n")[2].strip())
+    return word in _OPERATES or word in _NUMBERED or not word.isalpha() and word not in ")'’"
+
+
+def is_open_ended(link: Link, ledger: Ledger) -> bool:
+    """Whether words after the right side may belong to it, as in "= 3 and a half"."""
+    if not link.is_last:
+        return False
+    text, end = ledger.source.lower, link.right.end
+    while end > link.right.start and text[end - 1].isalpha():
+        end -= 1
+    if link.relation in ("is", "about") and _IS_DESCRIBED.match(text, end):
+        return True
+    return bool(_GOES_ON.match(text, end))
+
+
+def is_rounded_after(link: Link, ledger: Ledger) -> bool:
+    return link.is_last and bool(_ROUNDED.match(ledger.source.lower, link.right.end))

@@ -1,0 +1,142 @@
+"""Units of measure and scale words.
+
+A table of our own, because the unit libraries take longer to import than the whole service.
+"""
+
+import math
+from typing import NamedTuple
+
+
+class Unit(NamedTuple):
+    dimension: str
+    size: float
+    loose: bool = False
+    """Its size depends on the country or the calendar, so a conversion is never certain."""
+
+
+SCALES: dict[str, int | float] = {
+    "percent": 0.01,
+    "dozen": 12,
+    "dozens": 12,
+    "hundred": 100,
+    "thousand": 10**3,
+    "lakh": 10**5,
+    "lakhs": 10**5,
+    "million": 10**6,
+    "millions": 10**6,
+    "crore": 10**7,
+    "crores": 10**7,
+    "billion": 10**9,
+    "trillion": 10**12,
+    "degree": math.pi / 180,
+    "degrees": math.pi / 180,
+}
+
+# A leading "~" marks a loose unit. Every name also stands with a plural "s".
+_TABLE: dict[str, dict[str, float]] = {
+    "time": {
+        "millisecond ms": 0.001,
+        "second sec s": 1,
+        "minute min": 60,
+        "hour hr h": 3600,
+        "day": 86400,
+        "week wk": 604800,
+        "fortnight": 1209600,
+        "month": 2629800,
+        "year yr": 31557600,
+        "decade": 315576000,
+        "century centuries": 3155760000,
+    },
+    "length": {
+        "nanometer nanometre nm": 1e-9,
+        "millimeter millimetre mm": 0.001,
+        "centimeter centimetre cm": 0.01,
+        "decimeter decimetre dm": 0.1,
+        "meter metre m": 1,
+        "kilometer kilometre km": 1000,
+        "inch inches": 0.0254,
+        "foot feet ft": 0.3048,
+        "yard yd": 0.9144,
+        "mile mi": 1609.344,
+    },
+    "mass": {
+        "milligram mg": 0.001,
+        "gram g": 1,
+        "kilogram kilo kg": 1000,
+        "tonne": 1e6,
+        "~ton": 907184.74,
+        "ounce oz": 28.349523125,
+        "pound lb": 453.59237,
+    },
+    "volume": {
+        "milliliter millilitre ml": 0.001,
+        "liter litre l": 1,
+        "teaspoon tsp": 0.00492892159375,
+        "tablespoon tbsp": 0.01478676478125,
+        "cup": 0.2365882365,
+        "pint": 0.473176473,
+        "quart qt": 0.946352946,
+        "gallon gal": 3.785411784,
+    },
+    "money": {
+        "cent penny pennies pence": 0.01,
+        "~nickel": 0.05,
+        "~dime": 0.1,
+        "~quarter": 0.25,
+        "dollar": 1,
+    },
+    "data": {
+        "bit": 0.125,
+        "byte": 1,
+        "kilobyte kb": 1e3,
+        "megabyte mb": 1e6,
+        "gigabyte gb": 1e9,
+        "terabyte tb": 1e12,
+    },
+    "speed": {"m/s": 1, "km/h km/hr kph kmph": 1 / 3.6, "mph": 0.44704, "ft/s": 0.3048},
+    "energy": {"joule j": 1, "kilojoule kj": 1e3, "~calorie cal": 4.184, "~kcal": 4184},
+    "power": {"watt w": 1, "kilowatt kw": 1e3},
+}
+
+UNITS = {
+    name + plural: Unit(dimension, size, names[0] == "~")
+    for dimension, sizes in _TABLE.items()
+    for names, size in sizes.items()
+    for name in names.lstrip("~").split()
+    for plural in (("", "s") if len(name) > 1 else ("",))
+}
+
+_POWERS = {"square": 2, "sq": 2, "cubic": 3, "^2": 2, "^3": 3}
+
+
+def unit_of(label: str) -> Unit | None:
+    """The unit that a label such as "miles per hour" or "square feet of tile" starts with."""
+    words = label.replace("/", " per ").split()
+    if not words:
+        return None
+    if label.split()[0] in UNITS and "/" in label.split()[0]:
+        return UNITS[label.split()[0]]
+    power = _POWERS.get(words[0], 1)
+    if power > 1 and len(words) > 1:
+        words = words[1:]
+    unit = UNITS.get(words[0])
+    if unit is None:
+        return None
+    if len(words) > 1:
+        power = _POWERS.get(words[1], power)
+    if power > 1:
+        return Unit(f"{unit.dimension}^{power}", unit.size**power, unit.loose)
+    per = UNITS.get(words[2]) if len(words) > 2 and words[1] in ("per", "a", "an") else None
+    if per is None:
+        return unit
+    if "^" in label:
+        return None
+    dimension = f"{unit.dimension}/{per.dimension}".replace("length/time", "speed")
+    return Unit(dimension, unit.size / per.size, unit.loose or per.loose)
+
+
+def is_conversion_factor(ratio: float, unit: Unit) -> bool:
+    """Whether some other unit is `ratio` of this one, as when 3 × 40 is said to be 2 hours."""
+    kind, _, power = unit.dimension.partition("^")
+    sizes = [size ** int(power or 1) for size in _TABLE.get(kind, {}).values()]
+    return any(size != unit.size and abs(size / unit.size / ratio - 1) < 0.004 for size in sizes)
