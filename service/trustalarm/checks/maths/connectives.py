@@ -38,7 +38,7 @@ _LATEX = re.compile(
     r"\\(?!implies|rightarrow|longrightarrow|iff|leftrightarrow)[a-z]+(?:\{(?:align|equat)\w+\*?\})?"
 )
 _OTHER_EQUATION = re.compile(
-    r"equation[ (]{1,3}\d|from (?:the |this )?(?:eq|\(\d)|from[ $(]{0,5}\Z|and[ $(]{0,5}\Z"
+    r"equation[ (]{1,3}\d|from (?:the |this )?(?:eq|\(\d)|(?:from|and)[ $(\\]{0,5}\Z|\n\(?\d[.)]"
 )
 _INSTRUCTION = re.compile(r"substitut|simplif|solv|expand|both sides|plug|rearrang|multiply|combin")
 _SEVERAL = re.compile(
@@ -55,7 +55,7 @@ def connective(lower: str, start: int, end: int) -> Connective:
     if _OTHER_EQUATION.search(gap):
         return Connective.OTHER
     words = {word if word.isalpha() else "so" for word in _WORD.findall(gap)}
-    if not words:
+    if words <= {"step"}:
         return Connective.NOTHING
     if words - _ACTIONS - _THEREFORE - _FILLERS:
         return Connective.OTHER

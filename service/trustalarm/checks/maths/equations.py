@@ -147,6 +147,9 @@ def _is_sure(
                 and "," not in lower[before.end : after.start]
                 and after.end - after.start > 20
             )
+        shares_side = same_left or show(before.right) == show(after.right)
+        if several and not shares_side and any(after.variables <= e.variables for e in related):
+            return False
         return before.derived or (not several and not same_left and not related)
     if _CONDITION.search(lower, max(0, before.start - 14), before.start) and several:
         return False

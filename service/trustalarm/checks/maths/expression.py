@@ -91,8 +91,8 @@ def show_value(value: Value, *, as_fraction: bool = False) -> str:
     if isinstance(value, int):
         return str(value) if abs(value) < 10**40 else f"a number of {len(str(abs(value)))} digits"
     if as_fraction and abs(value) < 1e9:
-        fraction = Fraction(value).limit_denominator(100_000)
-        if abs(fraction - value) <= 1e-13 * abs(value):
+        fraction = Fraction(value).limit_denominator(20_000)
+        if abs(fraction - value) <= 4e-15 * abs(value) and abs(fraction.numerator) < 10**6:
             return str(fraction)
     text = f"{value:.12g}"
     return text if len(text) < 12 else f"{value:.{max(6, text.find('.') + 2)}g}"

@@ -18,7 +18,7 @@ MAX_DEPTH = 24
 
 _END: Token = ("end", None, 0, 0)
 _STARTS_FACTOR = frozenset(("var", "pi", "(", "{", "frac", "binom", "root", "func", "series"))
-_STARTS_ARGUMENT = frozenset(("var", "pi", "frac", "root"))
+_STARTS_ARGUMENT = frozenset(("var", "pi", "frac"))
 _FUNCTION_LETTERS = frozenset("fghφστψζABCDEFGHIJKLMNOPQRSTUVWXYZ")
 _LISTS = frozenset(("gcd", "lcm", "max", "min", "C"))
 
@@ -169,6 +169,8 @@ class _Parser:
         if self.kind == "-":
             self.take()
             return Node("neg", (self.atom(),))
+        if self.kind == "var" and self.tokens[self.at + 1][0] == "(":  # e^x(x + 1)
+            return self.named(self.take()[1])
         node = self.atom()
         if self.kind == "^":
             raise UnreadableError
@@ -299,6 +301,11 @@ class _Parser:
         if (len(arguments) > 1) != (name in _LISTS):
             raise UnreadableError
         node = Node("call", arguments + base, text=name)
+        if self.kind == "^" and name in ("log", "ln") and exponent is None:  # log (x - 1)^2
+            self.take()
+            power = self.exponent()
+            inside = Node("call", (Node("^", (arguments[0], power)), *base), text=name)
+            return Node("either", (inside, Node("^", (node, power))))
         return node if exponent is None else Node("^", (node, exponent))
 
     def named(self, name: str) -> Node:
@@ -307,7 +314,7 @@ class _Parser:
 
     def bare_argument(self) -> Node:
         factors = [self.power()]
-        while self.kind in _STARTS_ARGUMENT:
+        while self.kind in _STARTS_ARGUMENT or (self.kind == "root" and factors[-1].op == "num"):
             factors.append(self.power())
         if self.kind == "/" and self.touches():  # sin π/6 or (sin π)/6
             raise UnreadableError

@@ -10,10 +10,10 @@ from trustalarm.checks.maths.ledger import Ledger, Slip
 _SECOND_THOUGHT = re.compile(
     r"\b(?:wait|oops|actually|mistake|error|wrong|incorrect|correction|corrected|miscalculat|recalculat"
     r"|recomput|redo|re-?check|re-?evaluat|should (?:be|have been)|i meant?\b|sorry|scratch that"
-    r"|hold on|not (?:right|correct)|no[,:] |typo|start over|try again|double-check)"
+    r"|hold on|not (?:right|correct)|no[,:] |missed|forgot|typo|start over|try again|double-check)"
 )
 _ADMISSION = re.compile(
-    r"oops|mistake|error|wrong|incorrect|correction|miscalc|sorry|scratch|not |typo|start|try"
+    r"oops|mistake|error|wrong|incorrect|correction|miscalc|sorry|scratch|not |no[,:]|should|missed|forgot|typo|start|try"
 )
 _NUMBER = re.compile(r"(?<![\d.])\d{1,30}+(?:,\d{3}){0,9}+(?:\.\d{1,30})?")
 _DISOWNED = re.compile(r"(?:not|instead of|rather than|than|said|wrote|from)[ $*\\(]{1,5}\Z")
@@ -59,6 +59,8 @@ class Recovery:
             return relapse < redone or (noticed is not None and self.last_use(slip.right) > relapse)
         if noticed is None:
             return False
+        if slip.right is None:  # Whatever replaces it is checked in its turn.
+            return noticed - slip.end < 200 and self.admits(thought) and relapse < noticed
         restated = self.last_use(slip.right)
         if restated > noticed and (restated - noticed < 400 or self.admits(thought)):
             return restated > relapse

@@ -21,7 +21,7 @@ _TRIED = re.compile(
 )
 _MORE_CONDITIONS = re.compile(
     r"vertex|axis|maxim|minim|deriv|critical|integer|whole|round|asympt|domain|undefined|center|sum|product"
-    r"|largest|smallest|mod|digit|intercept|\bif\b|case|other|second|similar"
+    r"|largest|smallest|mod|digit|intercept|\bif\b|case|other|second|similar|versa"
 )
 
 
@@ -82,7 +82,7 @@ class Solutions:
             self.ledger.count("rewrites", solution.start)
             return
         between = self.ledger.source.lower[max(source.end, solution.start - 400) : solution.start]
-        near = listed or (len(between) < 400 and not _MORE_CONDITIONS.search(between))
+        near = len(between) < 400 and not _MORE_CONDITIONS.search(between)
         self.ledger.slips.append(
             slip_in_solving(source, solution, near, f"sol {listed} {source.end < 0}")
         )

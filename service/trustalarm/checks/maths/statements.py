@@ -7,7 +7,7 @@ from trustalarm.checks.maths.expression import Node, UnreadableError
 from trustalarm.checks.maths.lexer import Token, lex
 from trustalarm.checks.maths.parser import parse
 from trustalarm.checks.maths.source import Source
-from trustalarm.checks.maths.units import UNITS, unit_of
+from trustalarm.checks.maths.units import SCALES, UNITS, unit_of
 
 MAX_LABEL_WORDS = 6
 
@@ -299,7 +299,11 @@ class _Reader:
             self.side.append(("label", words, start, end))
         elif words != "which" or following[0] != "rel":
             if parts[0] not in _NO_LABEL:
-                self.side.append(("label", " ".join(parts[:3]), start, start + len(parts[0])))
+                is_named = parts[0] in UNITS or parts[0] in SCALES
+                stop = self.side[-1][3]
+                if is_named:
+                    stop = end if self.maths else start + len(parts[0])
+                self.side.append(("label", " ".join(parts[:3]), start, stop))
             if following[1] == "x" and is_label and tokens[index + 2][0] in ("num", "money", "("):
                 return
             if self.maths and is_label and tokens[index + 1][0] in _STARTS_VALUE and len(parts) < 3:

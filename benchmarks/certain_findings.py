@@ -1,0 +1,88 @@
+"""How often a certain arithmetic or algebra finding stands, in flawed and in sound chains.
+
+    python benchmarks/certain_findings.py --mirror DIR [--source NAME] [--false-alarms]
+
+Also times the checks against reading the same chains, and changes one right product in 50 ways.
+"""
+
+import argparse
+import statistics
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from trustalarm.chain import Chain, Step
+from trustalarm.checks.maths import check_maths
+from trustalarm.checks.parsed import ParsedChain
+from trustalarm.reading import read_chain
+from trustalarm.request import Limits, parse_request
+from trustalarm.verdict import Finding
+from trustalarm_training.corpus import load_source
+from trustalarm_training.example import Example
+
+NOTATIONS = ("17 * 23 = {}", "17 * 23 = **{}**", r"\[ 17 \times 23 = \boxed{{{}}} \]")
+
+
+def standing(parsed: ParsedChain) -> list[Finding]:
+    return [finding for finding in check_maths(parsed)[0] if finding.stands]
+
+
+def measure(examples: list[Example], *, show_false_alarms: bool) -> None:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    times: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    lengths: dict[bool, list[int]] = {True: [], False: []}
+    for example in examples:
+        started = time.process_time()
+        parsed = ParsedChain(read_chain(parse_request(example.request), Limits()))
+        read = time.process_time()
+        findings = standing(parsed)
+        checked = time.process_time()
+        label = "flawed" if example.target else "sound"
+        lengths[bool(example.target)].append(sum(len(step.text) for step in parsed.chain.steps))
+        for group in (example.task, "all"):
+            times[group].append((checked - read, read - started))
+            counts[group][label] += 1
+            counts[group][f"{label} found"] += bool(findings)
+            counts[group]["placed"] += bool(findings) and findings[0].step == example.first_flaw
+        if findings and show_false_alarms and not example.target:
+            print(f"{example.id}, step {findings[0].step + 1}: {findings[0].message}")
+    print("subset          flawed found     sound found    at first flaw  median ms  x reading")
+    for group in sorted(counts, key=lambda name: name == "all"):
+        count = counts[group]
+        checks, reading = (statistics.median(column) for column in zip(*times[group], strict=True))
+        print(
+            f"{group:14}  {share(count['flawed found'], count['flawed'])}"
+            f"{share(count['sound found'], count['sound'])}"
+            f"{share(count['placed'], count['flawed found'])}"
+            f"{checks * 1000:8.2f} {checks / reading:10.1f}"
+        )
+    longest_sound = sorted(lengths[False], reverse=True)[counts["all"]["sound found"]]
+    by_length = sum(length > longest_sound for length in lengths[True])
+    print(f"length alone, at as many false alarms: {share(by_length, len(lengths[True]))}")
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part}/{whole} {part / max(1, whole):.1%}".ljust(16)
+
+
+def wrong_products() -> None:
+    results = [result for result in range(366, 417) if result != 391]
+    for notation in NOTATIONS:
+        chains = (Chain((Step(notation.format(result)),)) for result in results)
+        caught = sum(bool(standing(ParsedChain(chain))) for chain in chains)
+        print(f"{notation.format('N')}: {caught} of {len(results)} wrong results caught")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mirror", type=Path, help="a folder of the public sources")
+    parser.add_argument("--source", default="processbench-dev")
+    parser.add_argument("--false-alarms", action="store_true", help="list each one")
+    options = parser.parse_args()
+    examples = [e for e in load_source(options.source, options.mirror) if e.target is not None]
+    measure(examples, show_false_alarms=options.false_alarms)
+    wrong_products()
+
+
+if __name__ == "__main__":
+    main()
