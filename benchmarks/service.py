@@ -1,6 +1,6 @@
 """The service under load from this process, on loopback. Takes about two minutes.
 
-python benchmarks/service.py [overhead] [long] [overload] [faults] [sizes] [--seconds 5]
+python benchmarks/service.py [overhead] [throughput] [long] [overload] [faults] [sizes]
 """
 
 import argparse
@@ -106,40 +106,50 @@ def empty_route():
         command = [sys.executable, "-c", EMPTY_APP, str(listener.fileno())]
         server = subprocess.Popen(command, pass_fds=[listener.fileno()])
         try:
-            yield Connection(listener.getsockname()[1])
+            yield server, Connection(listener.getsockname()[1])
         finally:
             server.kill()
             server.wait()
 
 
 def overhead(one, two, seconds):
-    """Chains a second, and what HTTP adds"""
+    """What HTTP adds, one request at a time"""
     verifier, connection = trustalarm.Verifier(), Connection(one.port)
-    library, empty, served = [], [], []
-    with empty_route() as empty_connection:
+    library, empty, served, library_cpu = [], [], [], 0
+    with empty_route() as (empty_server, empty_connection):
         empty_connection.call(REQUESTS[0])
-        ends = time.perf_counter() + 3 * seconds
+        servers = [empty_server, one.process, *one.workers("short")]
+        before, ends = [cpu_seconds(server) for server in servers], time.monotonic() + 3 * seconds
         # In turns of 50, so that all three meet the same noise.
         for start in itertools.cycle(range(0, len(CHAINS), 50)):
+            library_cpu -= time.process_time()
             for chain in CHAINS[start : start + 50]:
                 started = time.perf_counter()
                 verifier.verify(**chain)
                 library.append(time.perf_counter() - started)
+            library_cpu += time.process_time()
             empty += [empty_connection.call(r)[1] for r in REQUESTS[start : start + 50]]
             served += [connection.call(r)[1] for r in REQUESTS[start : start + 50]]
-            if time.perf_counter() > ends:
+            if time.monotonic() > ends:
                 break
+        empty_cpu, *cpu = (cpu_seconds(s) - spent for s, spent in zip(servers, before, strict=True))
     show_speed("library", library)
     show_speed("empty FastAPI route", empty)
-    show_speed("1 worker, 1 connection", served)
+    show_speed("1 worker", served)
+    added, added_cpu = p50(served) - p50(library), sum(cpu) - library_cpu
+    print(f"  latency added: {added:.2f} ms, {added / p50(empty):.2f} times the empty route's")
+    each = added_cpu / len(served) * 1000
+    print(f"  CPU added: {each:.2f} ms, {added_cpu / empty_cpu:.2f} times the empty route's")
+
+
+def throughput(one, two, seconds):
+    """Chains a second over 16 connections"""
     for name, service in (("1 worker", one), ("2 workers", two)):
         before = cpu_seconds(service.process)
         load = drive(service.port, REQUESTS, connections=16, seconds=seconds)
-        show_speed(f"{name}, 16 connections", load.latencies, load.seconds)
-    added = p50(served) - p50(library)
-    print(f"  HTTP adds {added:.2f} ms: {added / p50(empty):.2f} times the empty route")
+        show_speed(name, load.latencies, load.seconds)
     front_ms = (cpu_seconds(two.process) - before) / len(load.latencies) * 1000
-    print(f"  the HTTP process spends {front_ms:.2f} ms of CPU a request under load")
+    print(f"  the HTTP process spends {front_ms:.2f} ms of CPU a request")
 
 
 def long(one, two, seconds):
@@ -229,7 +239,7 @@ def sizes(one, two, seconds):
 
 
 def main():
-    parts = {part.__name__: part for part in (overhead, long, overload, faults, sizes)}
+    parts = {part.__name__: part for part in (overhead, throughput, long, overload, faults, sizes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="default: all")
     parser.add_argument("--seconds", type=float, default=5, help="length of one measurement")

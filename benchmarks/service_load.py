@@ -11,7 +11,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 _LENGTH = re.compile(rb"content-length: (\d+)")
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 150
 
 
 def post(body, path="/verify"):

@@ -1,6 +1,7 @@
 """The routes."""
 
 from collections.abc import Callable, Coroutine
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -8,12 +9,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client.exposition import choose_encoder
 from starlette.exceptions import HTTPException
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from trustalarm.server.openapi import describe_api
 from trustalarm.server.refusal import Refusal, error_body
 from trustalarm.server.service import Service
 
+_IS_BATCH = {"/verify": False, "/verify/batch": True}
 _PAGE_FILES = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
@@ -29,24 +31,23 @@ _PAGE_HEADERS = {
 }
 
 
-class _VerifyEndpoint:
-    """A bare ASGI endpoint, because FastAPI would read and parse the body on the event loop."""
+def create_app(service: Service) -> ASGIApp:
+    other_routes = _other_routes(service)
 
-    def __init__(self, service: Service, *, batch: bool) -> None:
-        self._service = service
-        self._batch = batch
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        # These go round FastAPI, which would read and parse the body on the event loop.
+        if scope["path"] in _IS_BATCH and scope["method"] == "POST":
+            await service.verify(scope, receive, send, batch=_IS_BATCH[scope["path"]])
+        else:
+            await other_routes(scope, receive, send)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._service.verify(scope, receive, send, batch=self._batch)
+    return app
 
 
-def create_app(service: Service) -> FastAPI:
+def _other_routes(service: Service) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(docs_url=None, redoc_url=None, redirect_slashes=False)
-    app.openapi_schema = describe_api(service.settings)
-    app.openapi = lambda: app.openapi_schema or {}  # type: ignore[method-assign]
-    app.router.add_route("/verify", _VerifyEndpoint(service, batch=False), ["POST"])  # type: ignore[arg-type]
-    app.router.add_route("/verify/batch", _VerifyEndpoint(service, batch=True), ["POST"])  # type: ignore[arg-type]
+    app.openapi = cache(lambda: describe_api(service.settings))  # type: ignore[method-assign]
     for path, (name, media_type) in _PAGE_FILES.items():
         app.router.add_route(path, _page_file(name, media_type))
     app.exception_handler(HTTPException)(_no_such_route)
@@ -82,9 +83,9 @@ def _page_file(name: str, media_type: str) -> Callable[[Request], Coroutine[Any,
     return page_file
 
 
-async def _no_such_route(_: Request, error: HTTPException) -> Response:
-    if error.status_code == 405 and error.headers:
-        body = error_body("method_not_allowed", f"this route takes {error.headers['Allow']}")
-    else:
-        body = error_body("not_found", "there is no such route; /openapi.json lists them")
-    return JSONResponse(body, error.status_code, error.headers)
+async def _no_such_route(request: Request, error: HTTPException) -> Response:
+    allowed = "POST" if request.scope["path"] in _IS_BATCH else (error.headers or {}).get("Allow")
+    if allowed:
+        body = error_body("method_not_allowed", f"this route takes {allowed}")
+        return JSONResponse(body, 405, {"allow": allowed})
+    return JSONResponse(error_body("not_found", "no such route; /openapi.json lists them"), 404)

@@ -11,7 +11,7 @@ import time
 from collections.abc import Mapping
 
 from starlette.datastructures import Headers
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from trustalarm.server.instruments import Instruments
 from trustalarm.server.lane import Lane, Shape
@@ -27,7 +27,7 @@ _LINGER_SECONDS = 2
 
 
 class _Upload:
-    """A body on its way in. Its bytes count against a lane's queue until `release`."""
+    """A body on its way in. Its bytes count against a lane's queue until `close`."""
 
     def __init__(self, service: "Service", receive: Receive, *, batch: bool) -> None:
         self.lane = service.short
@@ -59,13 +59,13 @@ class _Upload:
                 while not self.finished:
                     await self._next_chunk()
 
-    def release(self) -> None:
+    def close(self) -> None:
         self.lane.held_bytes -= self._held
         self._held = 0
 
     def _hold(self, size: int) -> None:
         service, limit = self._service, self._service.settings.limits.max_bytes
-        self.release()
+        self.close()
         if size > limit:
             raise Refusal("too_large", f"the body is over the limit: max_bytes is {limit}")
         is_long = size * self._weight > service.settings.long_bytes
@@ -89,7 +89,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.short = Lane(Shape("short", settings.workers, depth=8, niceness=0), settings)
-        self.long = Lane(Shape("long", 1, depth=1, niceness=10), settings)
+        self.long = Lane(Shape("long", 1, depth=1, niceness=5), settings)
         self.instruments = Instruments([self.short, self.long], settings.max_agents)
         self.model = ""
         self.draining = False
@@ -112,48 +112,44 @@ class Service:
         await self.long.stop()
 
     async def verify(self, scope: Scope, receive: Receive, send: Send, *, batch: bool) -> None:
+        arrived, headers = time.perf_counter(), Headers(scope=scope)
         upload = _Upload(self, receive, batch=batch)
-        extra_headers: Mapping[str, str] = {}
         try:
-            status, reply = await self._answer(Headers(scope=scope), upload, receive, batch)
+            with contextlib.closing(upload):
+                self._check_key(headers)
+                job = Job(await upload.read(int(headers.get("content-length", 0))), batch)
+                submitted = time.perf_counter()
+                report, reply = await _run(job, upload.lane, receive)
         except ConnectionAbortedError:
             return
         except Exception as error:
-            refusal = as_refusal(error)
-            self.instruments.count_refusal(refusal.code)
-            status, extra_headers = refusal.status, refusal.headers
-            reply = json.dumps(refusal.to_dict()).encode()
-        finally:
-            upload.release()
-        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(reply))]
-        headers += [(name.encode(), value.encode()) for name, value in extra_headers.items()]
-        if self.draining or status == 408:
-            headers.append((b"connection", b"close"))
-        unread = not upload.finished
-        await send({"type": "http.response.start", "status": status, "headers": headers})
-        await send({"type": "http.response.body", "body": reply, "more_body": unread})
-        if unread:
-            await upload.discard_rest()
-            await send({"type": "http.response.body"})
-
-    async def _answer(
-        self, headers: Headers, upload: _Upload, receive: Receive, batch: bool
-    ) -> tuple[int, bytes]:
-        arrived = time.perf_counter()
-        self._check_key(headers)
-        job = Job(await upload.read(int(headers.get("content-length", 0))), batch)
-        submitted = time.perf_counter()
-        if upload.lane.submit(job):
-            report, reply = await _reply_unless_abandoned(job, upload.lane, receive)
-        else:
-            report, reply = await job.reply
+            await self._refuse(as_refusal(error), upload, send)
+            return
+        _log_verdicts(report)
+        await send(self._head(report.status, reply, {}))
+        await send({"type": "http.response.body", "body": reply})
+        # Counting comes last to spare the caller the wait. No scrape can get in between.
         now = time.perf_counter()
         self.instruments.count_report(report)
         self.instruments.time_request(
             upload.lane, total=now - arrived, queued=now - submitted - report.seconds
         )
-        _log_verdicts(report)
-        return report.status, reply
+
+    async def _refuse(self, refusal: Refusal, upload: _Upload, send: Send) -> None:
+        self.instruments.count_refusal(refusal.code)
+        reply = json.dumps(refusal.to_dict()).encode()
+        await send(self._head(refusal.status, reply, refusal.headers))
+        await send({"type": "http.response.body", "body": reply, "more_body": not upload.finished})
+        if not upload.finished:
+            await upload.discard_rest()
+            await send({"type": "http.response.body"})
+
+    def _head(self, status: int, reply: bytes, extra: Mapping[str, str]) -> Message:
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(reply))]
+        headers += [(name.encode(), value.encode()) for name, value in extra.items()]
+        if self.draining or status == 408:
+            headers.append((b"connection", b"close"))
+        return {"type": "http.response.start", "status": status, "headers": headers}
 
     def _check_key(self, headers: Headers) -> None:
         if not self._key_digest:
@@ -165,9 +161,12 @@ class Service:
             raise Refusal("unauthorized", "send the API key as `Authorization: Bearer KEY`")
 
 
-async def _reply_unless_abandoned(job: Job, lane: Lane, receive: Receive) -> tuple[Report, bytes]:
-    """A caller that timed out and asked again must not cost two turns in the queue."""
+async def _run(job: Job, lane: Lane, receive: Receive) -> tuple[Report, bytes]:
+    must_wait = lane.submit(job)
+    if not must_wait:
+        return await job.reply
 
+    # A caller that timed out and asked again must not cost two turns in the queue.
     async def withdraw_on_disconnect() -> None:
         await receive()
         lane.withdraw(job)

@@ -111,6 +111,8 @@ function showVerdict(verdict) {
 
 function show(shown) {
   for (const id of ["hint", "error", "result"]) byId(id).hidden = id !== shown;
+  // On a narrow screen the verdict is below the form.
+  byId(shown === "result" ? "summary" : shown).scrollIntoView({ block: "nearest" });
 }
 
 async function requestVerdict(signal) {
@@ -122,8 +124,10 @@ async function requestVerdict(signal) {
   const headers = { "content-type": "application/json" };
   // A header takes bytes, written one to a character.
   if (key) headers.authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
-  const reply = await fetch("verify", { method: "POST", headers, body: JSON.stringify(request), signal })
-    .catch(() => Promise.reject(new Error("The service cannot be reached.")));
+  const options = { method: "POST", headers, body: JSON.stringify(request), signal };
+  const reply = await fetch("verify", options).catch(() => {
+    throw new Error("The service cannot be reached.");
+  });
   if (reply.ok) return reply.json();
   if (reply.status === 401) {
     byId("key-box").hidden = false;
