@@ -95,7 +95,7 @@ _MEANINGS = {
 def describe_api(settings: Settings) -> _Json:
     batch_example = {"items": [_REQUESTS["slip"]["value"], {"reasonning": "A misspelt field."}]}
     item_error = error_body("invalid_request", "unknown field 'reasonning'")
-    security = [{"apiKey": []}] if settings.api_key else []
+    security: list[_Json] = [{"apiKey": []}] if settings.api_key else []
     limits = settings.limits
     return {
         "openapi": "3.1.0",

@@ -68,7 +68,7 @@ class _Server(uvicorn.Server):
         with contextlib.suppress(NotImplementedError):
             loop.remove_reader(self._listener)
         await asyncio.sleep(0.05)
-        backlog = []
+        backlog: list[socket.socket] = []
         with contextlib.suppress(OSError):
             while len(backlog) < _BACKLOG:
                 backlog.append(self._listener.accept()[0])
