@@ -11,8 +11,17 @@ import pytest
 
 from support.guarding import LOOP, QUESTION, SLIP, SOUND
 from support.service import running_service
-from trustalarm import InputError, Policy, TrustAlarmError, Verifier, remedies
-from trustalarm.intervention import Client, ReasoningFlagged, guard, last_verdict
+from trustalarm import (
+    Client,
+    InputError,
+    Policy,
+    ReasoningFlagged,
+    TrustAlarmError,
+    Verifier,
+    guard,
+    last_verdict,
+    remedies,
+)
 
 LOCAL = Verifier(policy=Policy())
 A_VERDICT = (200, {}, json.dumps(LOCAL.verify(SLIP).to_dict()))

@@ -11,9 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.guarding import CHECKS_ONLY, QUESTION, SLIP, SOUND, counted, scripted
-from trustalarm import Limits, Policy, PolicyError, Verifier
-from trustalarm.intervention import (
+from trustalarm import (
+    Limits,
+    Policy,
+    PolicyError,
     ReasoningFlagged,
+    Verifier,
     guard,
     last_attempts,
     last_verdict,

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.guarding import CHECKS_ONLY, LOOP, QUESTION, SLIP, SOUND, counted
-from trustalarm.intervention import ReasoningFlagged, guard, last_verdict, observe_only
+from trustalarm import ReasoningFlagged, guard, last_verdict, observe_only
 
 
 def words(text):

@@ -5,8 +5,7 @@ import threading
 import pytest
 
 from support.guarding import CHECKS_ONLY, QUESTION, SLIP, SOUND, counted, scripted
-from trustalarm import Policy
-from trustalarm.intervention import ReasoningFlagged, guard, last_attempts, last_verdict
+from trustalarm import Policy, ReasoningFlagged, guard, last_attempts, last_verdict
 
 
 def once(verdict, result, attempts, retry):

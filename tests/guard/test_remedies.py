@@ -3,11 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-import trustalarm.remedies as remedies
 from support.chat_server import ChatServer, Turn, failure, grades, judged_steps
 from support.guarding import CHECKS_ONLY, DOUBTS_ALL, QUESTION, SLIP, SOUND, scripted
-from trustalarm import PolicyError
-from trustalarm.intervention import ReasoningFlagged, guard, last_attempts, last_verdict
+from trustalarm import PolicyError, ReasoningFlagged, guard, last_attempts, last_verdict, remedies
 from trustalarm.judge import ChatClient
 
 MISREAD = "Each crate holds 14 melons. 6 + 14 = 20. The answer is 20."

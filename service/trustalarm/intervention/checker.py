@@ -91,7 +91,7 @@ class Checker:
         detail = f": {error}" if isinstance(error, TrustAlarmError) else ""
         action: Action = "warn"
         if isinstance(self._verifier, Verifier):
-            action = self._verifier._policies.for_agent(self.agent).on_unchecked
+            action = self._verifier.policy_for(self.agent).on_unchecked
         elif isinstance(self._verifier, Client):
             action = self._verifier.on_unchecked
         return Verdict(

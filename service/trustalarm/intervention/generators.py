@@ -13,6 +13,7 @@ from trustalarm.intervention.checker import Call
 from trustalarm.intervention.core import Guard
 from trustalarm.stream import HoldBack, Stream
 from trustalarm.verdict import Verdict
+from trustalarm.verifier import Verifier
 
 _STOPPED = "The guard ended the stream, as the model was going round in a loop."
 
@@ -85,6 +86,8 @@ class Watch:
 
     def _open(self) -> Stream:
         verifier, thinking = self._core.checker.verifier(), self._options.starts_in_thinking
+        if isinstance(verifier, Verifier):
+            return verifier.stream(starts_in_thinking=thinking, **self._fields())
         return Stream(verify=verifier.verify, fields=self._fields(), starts_in_thinking=thinking)
 
     def _request(self, reply: Any) -> Mapping[str, Any]:

@@ -17,7 +17,11 @@ def gather_passages(retriever: Callable[[str], Any], attempt: Attempt, count: in
     """Hits for each query in turn, without those that the attempt already had."""
     read = attempt.chain()
     had = {passage.text for passage in read.evidence}
-    queries = [weak_step(attempt.verdict), read.question]
+    # A step alone often lacks its subject, and finds far less than with the question beside it.
+    queries = [
+        f"{weak_step(attempt.verdict)[: _MAX_QUERY_LENGTH // 2]} {read.question}",
+        read.question,
+    ]
     rankings = [_search(retriever, query) for query in dict.fromkeys(queries) if query.strip()]
     in_turn = dict.fromkeys(chain.from_iterable(zip_longest(*rankings, fillvalue="")))
     return [text for text in in_turn if text.strip() and text not in had][:count]
