@@ -85,9 +85,8 @@ class Policy:
         for finding in assessment.findings:
             if finding.stands:
                 action = band if band == "block" else self.on_certain
-                return Decision(
-                    finding.check, f"Step {finding.step + 1}: {finding.message}", action
-                )
+                reason = f"Step {finding.step + 1}: {finding.message.removesuffix('.')}."
+                return Decision(finding.check, reason, action)
         weakest = f"step {assessment.weakest_step + 1} is the likeliest first flaw"
         if assessment.risk > threshold:
             comparison = _compared(assessment.risk, "is over the threshold of", threshold)

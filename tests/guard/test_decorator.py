@@ -288,6 +288,15 @@ def test_bad_options_fail_when_decorating(options):
         guard(**options)(lambda question: SOUND)
 
 
+def test_a_bad_default_policy_stops_a_guard_that_would_step_in(monkeypatch, tmp_path):
+    monkeypatch.setattr("trustalarm.verifier._default", None)
+    monkeypatch.setenv("TRUSTALARM_POLICY", str(tmp_path / "missing.toml"))
+    with pytest.raises(PolicyError):
+        guard(on_flag="raise")
+    assert guard(lambda question: SOUND)(QUESTION) == SOUND
+    assert "missing.toml" in last_verdict().reason
+
+
 def test_importing_the_guard_loads_no_http_library():
     code = (
         "import sys, trustalarm.remedies; print({'httpx2', 'prometheus_client'} & {*sys.modules})"

@@ -64,6 +64,21 @@ def test_retries_are_bounded_and_the_best_is_returned():
     assert len(asked) == len(last_attempts()) == 4
 
 
+@pytest.mark.parametrize("is_async", [False, True])
+def test_an_async_hook_is_bounded_too(is_async):
+    solve, asked = scripted(SLIP)
+
+    async def asolve(question):
+        return solve(question)
+
+    async def hook(verdict, result, attempts, retry):
+        while True:
+            await retry()
+
+    result = guarded(asolve if is_async else solve, hook)(QUESTION)
+    assert (asyncio.run(result) if is_async else result, len(asked)) == (SLIP, 3)
+
+
 def test_an_unread_attempt_displaces_no_other():
     solve, _ = scripted(SLIP, "")
     assert guarded(solve, for_ever)(QUESTION) == SLIP

@@ -6,11 +6,10 @@ from typing import Any, Unpack
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, convert_to_messages
 
-from trustalarm.integrations.turns import TurnGuard
+from trustalarm.integrations.turns import TurnGuard, TurnOptions
 from trustalarm.intervention.arguments import feedback_turns
 from trustalarm.intervention.attempts import last_verdict
 from trustalarm.intervention.checker import Call
-from trustalarm.intervention.core import GuardOptions
 from trustalarm.reading.duck import get
 
 __all__ = ["TrustAlarmMiddleware"]
@@ -22,19 +21,11 @@ _CHAT_OPENAI = (
 
 
 class TrustAlarmMiddleware(AgentMiddleware[Any, Any, Any]):
-    """Checks each model call. A retry calls the model again and runs no tool.
+    """Checks each model call. A retry calls the model again and runs no tool."""
 
-    Args:
-        expect_thinking: Whether a reply without thinking is `unchecked`. Default: only if there
-            is a sign that some was dropped.
-        options: As for `guard`.
-    """
-
-    def __init__(
-        self, *, expect_thinking: bool | None = None, **options: Unpack[GuardOptions]
-    ) -> None:
+    def __init__(self, **options: Unpack[TurnOptions]) -> None:
         super().__init__()
-        self._guard = TurnGuard(expect_thinking=expect_thinking, **options)
+        self._guard = TurnGuard(**options)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]

@@ -8,11 +8,10 @@ from litellm.exceptions import GuardrailRaisedException
 from litellm.integrations.custom_guardrail import CustomGuardrail
 from litellm.types.guardrails import GuardrailEventHooks
 
-from trustalarm.integrations.turns import TurnGuard, refusal
+from trustalarm.integrations.turns import TurnGuard, TurnOptions, refusal
 from trustalarm.intervention.attempts import ReasoningFlagged
 from trustalarm.intervention.checker import Call
 from trustalarm.intervention.client import Client
-from trustalarm.intervention.core import GuardOptions
 from trustalarm.intervention.generators import StreamOptions, Watch, awatching
 from trustalarm.reading.duck import get, has, items
 
@@ -41,18 +40,14 @@ class TrustAlarmGuardrail(CustomGuardrail):
 
     Args:
         url: A trustalarm service to use in place of the local model.
-        expect_thinking: Whether a reply without thinking is `unchecked`. Default: only if there
-            is a sign that some was dropped.
-        settings: The options of `guard`, and those of LiteLLM's `CustomGuardrail`.
+        settings: `TurnOptions`, and those of LiteLLM's `CustomGuardrail`.
     """
 
-    def __init__(
-        self, *, url: str | None = None, expect_thinking: bool | None = None, **settings: Any
-    ) -> None:
-        options = {k: settings.pop(k) for k in GuardOptions.__annotations__ if k in settings}
+    def __init__(self, *, url: str | None = None, **settings: Any) -> None:
+        options = {k: settings.pop(k) for k in TurnOptions.__annotations__ if k in settings}
         if url is not None:
             options["verifier"] = Client(url, api_key=settings.get("api_key"))
-        self._guard = TurnGuard(expect_thinking=expect_thinking, **options)
+        self._guard = TurnGuard(**options)
         self._watched = awatching(self._guard, self._begin_stream)
         post_call = GuardrailEventHooks.post_call
         defaults = {"guardrail_name": "trustalarm", "event_hook": post_call, "default_on": True}

@@ -5,26 +5,17 @@ from weakref import WeakKeyDictionary
 
 from agents import Agent, ModelResponse, RunContextWrapper, RunHooks, TResponseInputItem
 
-from trustalarm.integrations.turns import TurnGuard, refusal
+from trustalarm.integrations.turns import TurnGuard, TurnOptions, refusal
 from trustalarm.intervention.checker import Call
-from trustalarm.intervention.core import GuardOptions
 
 __all__ = ["TrustAlarmHooks"]
 
 
 class TrustAlarmHooks(RunHooks[Any]):
-    """Checks each model call. The SDK lets a hook stop a turn, but not retry or replace it.
+    """Checks each model call. The SDK lets a hook stop a turn, but not retry or replace it."""
 
-    Args:
-        expect_thinking: Whether a reply without thinking is `unchecked`. Default: only if there
-            is a sign that some was dropped.
-        options: As for `guard`.
-    """
-
-    def __init__(
-        self, *, expect_thinking: bool | None = None, **options: Unpack[GuardOptions]
-    ) -> None:
-        self._guard = TurnGuard(expect_thinking=expect_thinking, **options)
+    def __init__(self, **options: Unpack[TurnOptions]) -> None:
+        self._guard = TurnGuard(**options)
         # A run whose model call fails never reaches `on_llm_end`, so its entry must go by itself.
         self._inputs = WeakKeyDictionary[RunContextWrapper[Any], list[Any]]()
 

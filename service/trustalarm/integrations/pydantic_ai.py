@@ -18,27 +18,18 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext
 
-from trustalarm.integrations.turns import TurnGuard
+from trustalarm.integrations.turns import TurnGuard, TurnOptions
 from trustalarm.intervention.arguments import feedback_turns
 from trustalarm.intervention.checker import Call
-from trustalarm.intervention.core import GuardOptions
 
 __all__ = ["TrustAlarmCapability"]
 
 
 class TrustAlarmCapability(AbstractCapability[Any]):
-    """Checks each model call. A retry calls the model again and runs no tool.
+    """Checks each model call. A retry calls the model again and runs no tool."""
 
-    Args:
-        expect_thinking: Whether a reply without thinking is `unchecked`. Default: only if there
-            is a sign that some was dropped.
-        options: As for `guard`.
-    """
-
-    def __init__(
-        self, *, expect_thinking: bool | None = None, **options: Unpack[GuardOptions]
-    ) -> None:
-        self._guard = TurnGuard(expect_thinking=expect_thinking, **options)
+    def __init__(self, **options: Unpack[TurnOptions]) -> None:
+        self._guard = TurnGuard(**options)
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse

@@ -15,6 +15,13 @@ _UNSEEN_TOKENS = (
 _EXPECTED = "The reply holds no thinking, though `expect_thinking` says that the model writes some."
 
 
+class TurnOptions(GuardOptions, total=False):
+    """The options of `guard`, and one more."""
+
+    expect_thinking: bool | None
+    """Whether a reply with no thinking is `unchecked`. Default: if some seems to be lost."""
+
+
 def refusal() -> ReasoningFlagged:
     """For a turn whose hook returned a replacement that the framework has no way to use."""
     return ReasoningFlagged(last_attempts()[0].verdict, last_attempts())
@@ -23,7 +30,9 @@ def refusal() -> ReasoningFlagged:
 class TurnGuard(Guard):
     """A turn that stays flagged after its hook is refused by default, as its tools would run."""
 
-    def __init__(self, *, expect_thinking: bool | None, **options: Unpack[GuardOptions]) -> None:
+    def __init__(
+        self, *, expect_thinking: bool | None = None, **options: Unpack[GuardOptions]
+    ) -> None:
         options.setdefault("on_unfixed", "raise")
         super().__init__(**options)
         self._expect_thinking = expect_thinking

@@ -8,6 +8,8 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from trustalarm.intervention.attempts import RetriesSpent
+
 T = TypeVar("T")
 
 _await_in_caller: contextvars.ContextVar[Callable[[Awaitable[Any]], Any] | None] = (
@@ -43,7 +45,7 @@ async def off_loop(function: Callable[[], T]) -> T:
             awaitable, outcome = job
             try:
                 outcome.set_result(await awaitable)
-            except Exception as error:
+            except (Exception, RetriesSpent) as error:
                 outcome.set_exception(error)
         return finished.result()
     finally:

@@ -22,7 +22,7 @@ from trustalarm.intervention.checker import Call, Checker
 from trustalarm.intervention.client import Client
 from trustalarm.policy import ACTIONS, LETS_THROUGH, Policy, checked_action
 from trustalarm.verdict import Action, Verdict
-from trustalarm.verifier import Verifier
+from trustalarm.verifier import Verifier, default_verifier
 
 Hook = Callable[[Verdict, Any, Attempts, Callable[..., Any]], Any]
 Response = Hook | Literal["raise", "observe"]
@@ -81,6 +81,9 @@ class Guard:
             # No action is `block` by default, so whoever set this guard up with one means it.
             on_flag = "observe" if verifier is None and on_unchecked is None else {}
         self._responses = _responses(on_flag)
+        if verifier is None and self._responses:
+            # A bad model or policy file must stop the start-up, not let every result through.
+            verifier = default_verifier()
         self._hook_lifts_block = isinstance(on_flag, Mapping) and "block" in on_flag
         self.max_retries = max_retries
         self._on_unfixed = on_unfixed
