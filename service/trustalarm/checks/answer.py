@@ -1,17 +1,19 @@
 """Whether the final answer, or the chosen option, is the one that the steps derived."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
+from trustalarm.checks.choice import ChoiceReview
 from trustalarm.checks.ledger import Ledger, Mention, forms_of, is_rounding
-from trustalarm.checks.options import Choice, Options, last_choice, tokens_of
+from trustalarm.checks.options import Choice, Options, last_choice
 from trustalarm.checks.parsed import ParsedChain, ParsedText
 from trustalarm.checks.tally import Columns, Result
 from trustalarm.checks.wording import FUNCTION_WORDS, finding_at, show
 from trustalarm.verdict import Finding
 
 _ANNOUNCES = re.compile(
-    r"(?:answer(?: is| would be|\W{0,3}:)|####|result is)"
+    r"(?:answer(?: is| would be|\W{0,3}:)|####|result is|(?=\\boxed))"
     r"(?:[\s:*$€£\"(\[]|\\boxed\{|\\[($\[]|-){0,8}$"
 )
 _CONVERSION_FACTORS = (100, 1000, 1e6, 60, 12, 24, 7)
@@ -39,19 +41,22 @@ MEASURES = _COLUMNS.names
 
 
 def check_answer(parsed: ParsedChain, ledger: Ledger, options: Options) -> Result:
-    tallies = [_Tally() for _ in parsed.steps]
+    tallies: dict[int, _Tally] = defaultdict(_Tally)
     finding = None
     choice = last_choice(parsed.steps) if options.texts else None
     if choice:
         finding = _check_choice(parsed, ledger, options, choice, tallies[choice.step])
     elif not options.texts and ledger.last_mention:
         finding = _check_number(parsed, ledger, tallies)
-    if tallies:
-        tallies[-1].question_uncovered = _uncovered(parsed, options.start)
-    return [finding] if finding else [], _COLUMNS.rows(tallies)
+    if parsed.steps:
+        tallies[len(parsed.steps) - 1].question_uncovered = _uncovered(parsed)
+    rows = _COLUMNS.zeros(len(parsed.steps))
+    for index, row in zip(tallies, _COLUMNS.rows(tallies.values()), strict=True):
+        rows[index] = row
+    return [finding] if finding else [], rows
 
 
-def _uncovered(parsed: ParsedChain, stem_end: int) -> float:
+def _uncovered(parsed: ParsedChain) -> float:
     """The share of the question's content words that no step takes up."""
     asked = set(parsed.question.words) - FUNCTION_WORDS
     total = len(asked)
@@ -60,12 +65,14 @@ def _uncovered(parsed: ParsedChain, stem_end: int) -> float:
     return len(asked) / total if total else 0
 
 
-def _check_number(parsed: ParsedChain, ledger: Ledger, tallies: list[_Tally]) -> Finding | None:
-    value = ledger.final_value()
+def _check_number(
+    parsed: ParsedChain, ledger: Ledger, tallies: dict[int, _Tally]
+) -> Finding | None:
+    value = ledger.final
     if value is None:
         return None
     stated = ledger.last_mention.get(value)
-    tally = tallies[stated.step if stated else -1]
+    tally = tallies[stated.step if stated else len(parsed.steps) - 1]
     tally.is_fractional = not value.is_integer()
     tally.is_zero_or_negative = value == 0 or (parsed.chain.answer or "").startswith("-")
     last = ledger.last_result
@@ -93,7 +100,7 @@ def _underived(
 ) -> Finding | None:
     result = last.number
     if any(is_rounding(value, form) for form in forms_of(result)) or any(
-        abs(value - result.value * factor) < 1 or abs(value - result.value / factor) < 0.01
+        abs(value - result.value * factor) < 0.51 or abs(value - result.value / factor) < 0.01
         for factor in _CONVERSION_FACTORS
     ):
         return None
@@ -132,10 +139,19 @@ def _is_bare_announcement(
         return is_number and last.step == len(parsed.steps) - 1
     lower, number = parsed.steps[first.step].lower, first.number
     rest = lower[number.end : number.end + _LOOK_BACK].partition("\n")[0]
+    lead = lower[max(0, number.start - _LOOK_BACK) : number.start]
+    # "So 32 stamps remain" is an answer too, if it ends the chain and counts the same thing.
+    concludes = (
+        len(ledger.mentions[-1]) == 1
+        and ledger.mentions[-1][0] is first
+        and first.source == "unsourced"
+        and lower.startswith(("so", "therefore", "thus", "hence"))
+        and (number.unit, number.kind) == (last.number.unit, last.number.kind) != ("", "plain")
+    )
     return (
         number.kind in ("plain", "money")
         and not first.is_operand
-        and bool(_ANNOUNCES.search(lower, max(0, number.start - _LOOK_BACK), number.start))
+        and (concludes or bool(_ANNOUNCES.search(lead)))
         and not re.search(r"[0-9]|\\(?!text)[a-z]|[π√]", rest)
     )
 
@@ -144,7 +160,7 @@ def _could_finish(ledger: Ledger, parsed: ParsedChain, value: float, last: Menti
     """True if one unwritten sum over what the chain has left aside would give the answer."""
     result = last.number.value
     spent = ledger.ancestors(result)
-    spare = [v for v in ledger.results if v not in spent][-_LOOK_BACK:]
+    spare = [v for v in ledger.results if v not in spent][-4:]
     spare += [n.value for n in parsed.question.numbers[:_LOOK_BACK] if n.value not in spent]
     outcomes = [result + sum(spare), sum(ledger.results)]
     for other in filter(None, spare):
@@ -156,79 +172,23 @@ def _could_finish(ledger: Ledger, parsed: ParsedChain, value: float, last: Menti
 def _check_choice(
     parsed: ParsedChain, ledger: Ledger, options: Options, choice: Choice, tally: _Tally
 ) -> Finding | None:
-    tokens = {letter: tokens_of(text) for letter, text in options.texts.items()}
-    _measure_support(parsed, tokens, choice, tally)
-    problem = _mismatch(options, tokens, choice) or _other_result(ledger, options, choice, tally)
-    if problem is None:
+    review = ChoiceReview(parsed, ledger, options, choice)
+    tally.option_support, tally.rival_support = review.support()
+    if review.options_with_result is not None:
+        tally.is_last_result = choice.letter in review.options_with_result
+        tally.is_not_an_option = not review.options_with_result
+    objection = review.objection()
+    if objection is None:
         return None
     tally.option_mismatch = 1
+    message, certain = objection
+    text, span = parsed.steps[choice.step].text, (choice.start, choice.end)
     return finding_at(
         choice.step,
-        parsed.steps[choice.step].text,
-        (choice.start, choice.end),
+        text,
+        span,
         check="answer",
         kind="logical_leap",
-        message=problem[0],
-        certain=problem[1],
+        message=message,
+        certain=certain,
     )
-
-
-def _mismatch(
-    options: Options, tokens: dict[str, list[str]], choice: Choice
-) -> tuple[str, bool] | None:
-    letter = choice.letter.upper()
-    if choice.letter not in tokens:
-        return f"the question has no option {letter}", False
-    written = tokens_of(re.split(r"\. |, (?:because|since|as|which)| because ", choice.wording)[0])
-    if not written or written == tokens[choice.letter]:
-        return None
-    for other, text in tokens.items():
-        if text == written:
-            meant, quoted = options.texts[choice.letter], options.texts[other]
-            return (
-                f"option {letter} is “{meant}”; “{quoted}” is option {other.upper()}",
-                True,
-            )
-    return None
-
-
-def _other_result(
-    ledger: Ledger, options: Options, choice: Choice, tally: _Tally
-) -> tuple[str, bool] | None:
-    """For options that are numbers: the last result is one of them, but another is chosen."""
-    last = ledger.last_result
-    if last is None:
-        return None
-    values = {letter: ParsedText(text).numbers for letter, text in options.texts.items()}
-    if any(len(numbers) != 1 for numbers in values.values()):
-        return None
-    chosen, result = values[choice.letter][0].value, last.number.value
-    if abs(chosen - result) <= 0.005 * result:
-        tally.is_last_result = 1
-        return None
-    for letter, numbers in values.items():
-        if numbers[0].value == result:
-            message = f"the steps arrive at {show(result)}, which is option {letter.upper()}"
-            return message, chosen not in ledger.first_mention or (
-                ledger.first_mention[chosen].step == choice.step
-                and not ledger.first_mention[chosen].before
-            )
-    tally.is_not_an_option = 1
-    return None
-
-
-def _measure_support(
-    parsed: ParsedChain, tokens: dict[str, list[str]], choice: Choice, tally: _Tally
-) -> None:
-    """How much of each option's own wording the argument before the choice uses."""
-    argued = set(tokens_of(parsed.steps[choice.step].lower[: choice.start][-600:]))
-    for step in parsed.steps[max(0, choice.step - 3) : choice.step]:
-        argued.update(tokens_of(step.lower[-600:]))
-    shared = set.intersection(*map(set, tokens.values())) | FUNCTION_WORDS
-    for letter, words in tokens.items():
-        own = set(words) - shared
-        support = len(own & argued) / len(own) if own else 0
-        if letter == choice.letter:
-            tally.option_support = support
-        else:
-            tally.rival_support = max(tally.rival_support, support)

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from trustalarm.chain import ToolCall
+from trustalarm.checks.parsed import ParsedText
+
 _TOKEN = re.compile(r"[^\W_]+")
 _IDENTIFIER = re.compile(r"#?[\w.@+-]{4,64}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -23,21 +26,24 @@ class Unsourced(NamedTuple):
 
 
 class Vocabulary:
-    """The runs of letters and digits that the transcript has shown so far."""
+    """The amounts, and the runs of letters and digits, that the transcript has shown so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, question: ParsedText) -> None:
+        self.amounts: set[float] = set()
         self._tokens: set[str] = set()
+        self.add(question)
 
-    def add(self, lower: str) -> None:
-        self._tokens.update(_TOKEN.findall(lower))
+    def add(self, text: ParsedText) -> None:
+        self._tokens.update(_TOKEN.findall(text.lower))
+        self.amounts.update(number.value for number in text.numbers)
 
-    def unsourced(self, tool: str, arguments: Any, amounts: set[float]) -> Iterator[Unsourced]:
-        for key, value in _leaves(arguments):
+    def unsourced(self, call: ToolCall) -> Iterator[Unsourced]:
+        looks_up = not call.name[:20].lower().startswith(_MAKES)
+        for key, value in _leaves(call.arguments):
             if isinstance(value, str):
                 if _is_identifier(value) and not self._has(value.lower()):
-                    is_lookup = bool(_ID_KEY.search(key)) and not tool.lower().startswith(_MAKES)
-                    yield Unsourced(key, value, is_lookup)
-            elif _is_amount(key, value) and abs(value) not in amounts:
+                    yield Unsourced(key, value, looks_up and bool(_ID_KEY.search(key)))
+            elif _is_amount(key, value) and abs(value) not in self.amounts:
                 yield Unsourced(key, str(value), False)
 
     def _has(self, identifier: str) -> bool:

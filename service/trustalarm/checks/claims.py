@@ -1,54 +1,139 @@
-"""The names, figures and quotations in a sentence, and whether a passage says otherwise."""
+"""The figures, dates, names and quotations of a sentence, held against the evidence."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
+from itertools import islice
+from typing import Literal, NamedTuple
 
-from trustalarm.checks.evidence import Sentence
-from trustalarm.checks.ledger import is_rounding
-from trustalarm.checks.parsed import Number, find_words
-from trustalarm.checks.wording import FUNCTION_WORDS, stem
+from trustalarm.checks.evidence import EvidenceIndex, Sentence, Support, trigrams_of
+from trustalarm.checks.ledger import Ledger, Mention, is_rounding
+from trustalarm.checks.parsed import Number, ParsedChain, find_words
+from trustalarm.checks.recovery import Recovery
+from trustalarm.checks.wording import FUNCTION_WORDS, is_asserted, stem
 
 _NAME = re.compile(r"(?<=[\w,;] )[A-ZÀ-Þ][^\W\d_]{2,30}")
-_MONTHS = "January February March April May June July August September October November December"
-_MONTH = re.compile(rf"(?<= )(?:{_MONTHS.replace(' ', '|')})\b")
+_MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
+_MONTH = re.compile(rf"(?<= )(?:{_MONTHS})\b")
 _QUOTATION = re.compile(r"[\"“]([^\"“”\n]{12,400})[\"”]")
 _SOURCES = "passage passages context text document documents source sources article report"
-_SOURCES += " excerpt paragraph result results observation tool search record records"
-_REPORTING = "says say said states state stated according mentions mentioned notes noted shows show"
-_REPORTING += " indicates indicate tells reports gives provided based returned see information"
-SOURCE_WORDS = frozenset(_SOURCES.split())
-FRAMING = frozenset(map(stem, f"{_SOURCES} {_REPORTING} answer final thought question".split()))
+_SOURCES += " excerpt paragraph results observation tool record records"
+_REPORTING = "says said states according mentions notes shows indicates tells reports gives based"
+_REPORTING += " provided returned see information search answer final thought question"
+_SOURCE_WORDS = frozenset(_SOURCES.split())
+FRAMING = frozenset(map(stem, f"{_SOURCES} {_REPORTING}".split()))
 """Stems that speak of the evidence or the task, and need no support."""
+_APPROXIMATES = re.compile(
+    r"(?:about|around|roughly|nearly|almost|over|under|than|before|after|by|least|most|between"
+    r"|approximately|up to) \$?$"
+)
 _REACH = 40
-_MAX_RIVALS = 16
+_MAX_RIVALS = 8
 
 
-class Claim(NamedTuple):
-    """A span of a step, and the words of a passage that it disagrees with, if any."""
+class Doubt(NamedTuple):
+    """A span of a step that the evidence lacks, or contradicts."""
 
-    start: int
-    end: int
+    sort: Literal["number", "name", "quotation", "contradiction"]
+    span: tuple[int, int]
+    passage: int | None = None
+    """The passage that contradicts it, or else the closest one."""
     instead: str = ""
+    certain: bool = False
+    recovered: bool = False
 
 
-def names_in(sentence: Sentence) -> Iterator[re.Match[str]]:
+class Claims:
+    def __init__(
+        self, parsed: ParsedChain, ledger: Ledger, index: EvidenceIndex, free: frozenset[str]
+    ) -> None:
+        self._parsed, self._index, self._free = parsed, index, free
+        self._recovery = Recovery(parsed, ledger)
+
+    def doubts(
+        self, step: int, claim: Sentence, mentions: dict[int, Mention], closest: list[Support]
+    ) -> Iterator[Doubt]:
+        """`closest` are the sentences of the evidence that are most like the claim."""
+        stems = set(claim.stems) - FRAMING
+        # What a passage does not say of the claim, apart from the question's own words.
+        unsaid = {
+            s.passage: len(stems - self._free - self._index.stems_of[s.passage]) for s in closest
+        }
+        nearest = closest[0].passage if closest else None
+        matching = [s for s in closest if 4 * unsaid[s.passage] <= len(stems)]
+        for number in claim.numbers:
+            mention = mentions[number.start]
+            if mention.source in ("computed", "stated") or number.kind == "ordinal":
+                continue
+            if doubt := self._contradicted_figure(claim, mention, matching):
+                yield doubt
+            elif mention.source == "unsourced":
+                yield Doubt("number", mention.span, nearest)
+        but_for_a_name = [s for s in closest[:1] if unsaid[s.passage] <= 2 < len(stems)]
+        for name in _names_in(claim):
+            word = stem(name[0].lower())
+            if word not in self._index.postings and word not in self._free:
+                doubt = self._contradicted_name(step, claim, name, but_for_a_name)
+                yield doubt or Doubt("name", name.span(), nearest)
+        for quotation in _QUOTATION.finditer(claim.source.lower, claim.start, claim.end):
+            if not self._is_quoted(find_words(quotation[1])):
+                yield Doubt("quotation", quotation.span(), nearest)
+
+    def _is_quoted(self, words: list[str]) -> bool:
+        trigrams = trigrams_of(words)
+        is_found = 2 * len(trigrams - self._index.trigrams) <= len(trigrams)
+        return is_found or self._free.issuperset(map(stem, words))
+
+    def _contradicted_figure(
+        self, claim: Sentence, mention: Mention, matching: list[Support]
+    ) -> Doubt | None:
+        number = mention.number
+        is_new = mention.source in ("implicit", "unsourced")
+        # A figure from elsewhere in the evidence is wrong only where it is pinned on the source.
+        if not matching or not (is_new or (mention.source == "given" and _is_attributed(claim))):
+            return None
+        rival = _rival_figure(claim, number, matching, loosely=is_new)
+        if rival is None:
+            return None
+        support, other = rival
+        certain = (
+            (_is_attributed(claim) or (mention.source == "unsourced" and len(claim.stems) > 1))
+            and number.kind != "word"
+            and not mention.is_operand
+            and is_asserted(claim.lower)
+            and not _APPROXIMATES.search(
+                claim.source.lower, max(0, number.start - 16), number.start
+            )
+        )
+        instead = support.sentence.source.text[other.start : other.end]
+        recovered = self._recovery.corrects(mention, other.value)
+        return Doubt("contradiction", mention.span, support.passage, instead, certain, recovered)
+
+    def _contradicted_name(
+        self, step: int, claim: Sentence, name: re.Match[str], matching: list[Support]
+    ) -> Doubt | None:
+        for passage, sentence, _ in matching:
+            if instead := _rival_name(claim, name, sentence):
+                wrong = self._last_step_of.get(name[0].lower(), step)
+                recovered = step < self._last_step_of.get(instead.lower(), -1) >= wrong
+                is_date = bool(_MONTH.match(claim.source.text, name.start()))
+                certain = (is_date or _is_attributed(claim)) and is_asserted(claim.lower)
+                return Doubt("contradiction", name.span(), passage, instead, certain, recovered)
+        return None
+
+    @cached_property
+    def _last_step_of(self) -> dict[str, int]:
+        return {word: at for at, step in enumerate(self._parsed.steps) for word in step.words}
+
+
+def _is_attributed(claim: Sentence) -> bool:
+    return not _SOURCE_WORDS.isdisjoint(claim.words[:12] + claim.words[-2:])
+
+
+def _names_in(sentence: Sentence) -> Iterator[re.Match[str]]:
     for name in _NAME.finditer(sentence.source.text, sentence.start, sentence.end):
         if name[0].lower() not in FUNCTION_WORDS:
             yield name
-
-
-def quotations_in(sentence: Sentence) -> Iterator[re.Match[str]]:
-    return _QUOTATION.finditer(sentence.source.lower, sentence.start, sentence.end)
-
-
-def is_year(number: Number) -> bool:
-    return (
-        1000 < number.value < 2100
-        and number.end - number.start == 4
-        and number.kind == "plain"
-        and number.value.is_integer()
-    )
 
 
 def _anchor(sentence: Sentence, start: int) -> str:
@@ -57,44 +142,47 @@ def _anchor(sentence: Sentence, start: int) -> str:
     return next((stem(word) for word in reversed(words) if word not in FUNCTION_WORDS), "")
 
 
-def rival_figure(claim: Sentence, number: Number, support: Sentence) -> Number | None:
-    """The figure that the supporting sentence has in the same place, if it is another."""
-    stated = {other.value for other in claim.numbers[:_MAX_RIVALS]}
-    anchor = _anchor(claim, number.start)
-    rivals = []
-    for other in support.numbers[:_MAX_RIVALS]:
-        if is_rounding(number.value, other.value) and not is_year(other):
-            return None
-        if other.value in stated or is_year(other) != is_year(number):
-            continue
-        if (other.kind == "percent") != (number.kind == "percent") or other.kind == "ordinal":
-            continue
-        same_unit = number.unit == other.unit and number.unit and number.unit not in FUNCTION_WORDS
-        same_anchor = anchor and anchor == _anchor(support, other.start)
-        has_unit = not is_year(number) and number.unit and number.unit not in FUNCTION_WORDS
-        if same_unit or (same_anchor and not has_unit):
-            return other
-        if is_year(number) or number.kind == other.kind != "plain":
-            rivals.append(other)
-    return rivals[0] if len(rivals) == 1 else None
+def _unit(number: Number) -> str:
+    return "" if number.is_year or number.unit in FUNCTION_WORDS else stem(number.unit)
 
 
-def rival_month(claim: Sentence, support: Sentence) -> Claim | None:
-    ours = _MONTH.search(claim.source.text, claim.start, claim.end)
-    if not ours:
-        return None
-    theirs = _MONTH.findall(
-        support.source.text, support.start, min(support.end, support.start + 600)
+def _rival_figure(
+    claim: Sentence, number: Number, matching: list[Support], *, loosely: bool
+) -> tuple[Support, Number] | None:
+    """The figure that the evidence has in the same place, if it is another."""
+    stated = {other.value for other in claim.numbers}
+    anchor, unit = _anchor(claim, number.start), _unit(number)
+    in_place, of_a_kind = [], []
+    for support in matching:
+        for other in support.sentence.numbers[:_MAX_RIVALS]:
+            is_rounded = not other.is_year and is_rounding(number.value, other.value)
+            if (other.value == number.value or is_rounded) and support.shared >= matching[0].shared:
+                return None
+            is_comparable = other.is_year == number.is_year and other.kind != "ordinal"
+            if other.value in stated or not is_comparable:
+                continue
+            if (other.kind == "percent") != (number.kind == "percent"):
+                continue
+            if unit == _unit(other) and (unit or anchor == _anchor(support.sentence, other.start)):
+                in_place.append((support, other))
+            elif support is matching[0] and (
+                number.is_year or number.kind == other.kind != "plain"
+            ):
+                of_a_kind.append((support, other))
+    rivals = [r for r in in_place if r[0].shared == in_place[0][0].shared] or (
+        of_a_kind if loosely else []
     )
-    if len(theirs) == 1 and theirs[0] not in claim.text:
-        return Claim(ours.start(), ours.end(), theirs[0])
-    return None
+    # Among several figures of the same sort, this one may be their sum.
+    return rivals[0] if len({other.value for _, other in rivals}) == 1 else None
 
 
-def rival_name(claim: Sentence, name: re.Match[str], support: Sentence) -> str:
-    """The name that the supporting sentence has after the same word, if it is another."""
+def _rival_name(claim: Sentence, name: re.Match[str], support: Sentence) -> str:
+    """The month, or the name after the same word, that the supporting sentence has instead."""
+    if _MONTH.match(claim.source.text, name.start()):
+        months = _MONTH.findall(support.source.text, support.start, support.end)
+        return str(months[0]) if len(months) == 1 and months[0] not in claim.text else ""
     anchor = _anchor(claim, name.start())
-    for other, _ in zip(names_in(support), range(_MAX_RIVALS), strict=False):
+    for other in islice(_names_in(support), _MAX_RIVALS):
         if anchor == _anchor(support, other.start()) and stem(other[0].lower()) not in claim.stems:
             return other[0]
     return ""

@@ -34,6 +34,12 @@ class Sentence(NamedTuple):
 class Support(NamedTuple):
     passage: int
     sentence: Sentence
+    shared: int
+    """How many stems it has in common with a claim."""
+
+
+def trigrams_of(words: list[str]) -> set[tuple[str, str, str]]:
+    return set(zip(words, words[1:], words[2:], strict=False))
 
 
 def sentences_of(text: ParsedText) -> Iterator[Sentence]:
@@ -47,30 +53,28 @@ def sentences_of(text: ParsedText) -> Iterator[Sentence]:
 
 class EvidenceIndex:
     def __init__(self) -> None:
-        self.values: set[float] = set()
         self.bigrams: set[tuple[str, str]] = set()
         """Pairs of neighbouring content words."""
         self.trigrams: set[tuple[str, str, str]] = set()
         """Runs of three words as written, which show copying."""
         self.postings: dict[str, list[int]] = {}
         self.stems_of: dict[int, set[str]] = {}
-        self._supports: list[Support] = []
+        self._sentences: list[tuple[int, Sentence]] = []
 
     def add(self, passage: int, text: ParsedText) -> None:
-        self.values.update(number.value for number in text.numbers)
-        self.trigrams.update(zip(text.words, text.words[1:], text.words[2:], strict=False))
+        self.trigrams |= trigrams_of(text.words)
         stems = self.stems_of[passage] = set()
         for sentence in sentences_of(text):
-            position = len(self._supports)
-            self._supports.append(Support(passage, sentence))
+            position = len(self._sentences)
+            self._sentences.append((passage, sentence))
             self.bigrams.update(pairwise(sentence.stems))
             own = set(sentence.stems)
             stems |= own
             for word in own:
                 self.postings.setdefault(word, []).append(position)
 
-    def closest(self, stems: set[str], count: int) -> list[tuple[Support, int]]:
-        """The sentences that share most stems, each with how many, the best first."""
+    def closest(self, stems: set[str], count: int) -> list[Support]:
+        """The sentences that share most stems, the best first."""
         known = sorted(self.postings.keys() & stems)
         votes = Counter(chain.from_iterable(self.postings[word][-_MAX_POSTINGS:] for word in known))
-        return [(self._supports[at], shared) for at, shared in votes.most_common(count)]
+        return [Support(*self._sentences[at], shared) for at, shared in votes.most_common(count)]

@@ -2,26 +2,18 @@
 
 import math
 import re
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count, islice, pairwise
 
-from trustalarm.chain import ToolCall
+from trustalarm.chain import Passage, ToolCall
 from trustalarm.checks.arguments import Vocabulary
-from trustalarm.checks.claims import (
-    FRAMING,
-    SOURCE_WORDS,
-    Claim,
-    names_in,
-    quotations_in,
-    rival_figure,
-    rival_month,
-    rival_name,
-)
-from trustalarm.checks.evidence import EvidenceIndex, Sentence, Support, sentences_of
-from trustalarm.checks.ledger import Ledger, Mention
-from trustalarm.checks.parsed import ParsedChain, find_words
+from trustalarm.checks.claims import FRAMING, Claims, Doubt
+from trustalarm.checks.evidence import EvidenceIndex, Sentence, Support, sentences_of, trigrams_of
+from trustalarm.checks.ledger import Ledger
+from trustalarm.checks.parsed import ParsedChain
 from trustalarm.checks.tally import Columns, Result
-from trustalarm.checks.wording import finding_at, is_asserted, stem
+from trustalarm.checks.wording import finding_at, stem
 from trustalarm.verdict import Finding
 
 _MAX_NOTES = 8
@@ -32,6 +24,7 @@ _ABSTAINS = re.compile(
     r"unable to|n[o'’]t (?:provide|mention|specif|contain|includ|state|say)"
     r"|no (?:information|mention)"
 )
+_FAILED = re.compile(r"error|not found|no such|invalid|unknown|does not exist", re.IGNORECASE)
 _ORIGINS = {
     "tool": "a tool result",
     "user": "the user",
@@ -80,13 +73,13 @@ class _Counts:
 
 
 def check_grounding(parsed: ParsedChain, ledger: Ledger) -> Result:
-    tallies = [_Tally() for _ in parsed.steps]
     chain = parsed.chain
     has_calls = any(step.call for step in chain.steps)
     if not has_calls and not any(p.origin in ("context", "tool") for p in chain.evidence):
-        return [], _COLUMNS.rows(tallies)
+        return [], _COLUMNS.zeros(len(chain.steps))
+    tallies = [_Tally() for _ in parsed.steps]
     grounder = _Grounder(parsed, ledger, has_calls)
-    for index, passages in enumerate(parsed.arrivals()):
+    for index, passages in enumerate(parsed.arrivals):
         for passage in passages:
             grounder.show(passage)
         grounder.check(index, tallies[index])
@@ -104,244 +97,126 @@ class _Grounder:
         self._parsed, self._ledger = parsed, ledger
         self._index = EvidenceIndex()
         self._free = FRAMING.union(map(stem, parsed.question.words))
+        self._claims = Claims(parsed, ledger, self._index, self._free)
+        self._vocabulary = Vocabulary(parsed.question) if has_calls else None
         self._origins: set[str] = set()
-        self._labels: dict[int, str] = {}
-        self._amounts = set(ledger.givens)
-        self._vocabulary = Vocabulary() if has_calls else None
+        self._labels = list(_labels(parsed.chain.evidence))
         self._notes = 0
-        self._last_step_of: dict[str, int] | None = None
-        if self._vocabulary:
-            self._vocabulary.add(parsed.question.lower)
-        contexts = 0
-        for index, passage in enumerate(parsed.chain.evidence):
-            contexts += passage.origin == "context"
-            self._labels[index] = _ORIGINS.get(passage.origin, f"passage {contexts}")
+        self._guesses: dict[str, list[int]] = {}
 
     def show(self, passage: int) -> None:
         text = self._parsed.evidence[passage]
         self._index.add(passage, text)
         self._origins.add(self._parsed.chain.evidence[passage].origin)
         if self._vocabulary:
-            self._vocabulary.add(text.lower)
-            self._amounts.update(number.value for number in text.numbers)
+            self._vocabulary.add(text)
 
     def check(self, index: int, tally: _Tally) -> None:
         tally.has_context = "context" in self._origins
         tally.has_tool_results = "tool" in self._origins
-        mentions = self._ledger.mentions[index]
-        if call := self._parsed.chain.steps[index].call:
-            self._amounts.update(m.number.value for m in mentions if m.source != "unsourced")
-            self._check_call(index, call, tally)
-            return
-        self._amounts.update(mention.number.value for mention in mentions)
-        if tally.has_context or tally.has_tool_results:
-            self._check_text(index, {mention.number.start: mention for mention in mentions}, tally)
+        call = self._parsed.chain.steps[index].call
+        if self._vocabulary:
+            # A step may work an amount out, but a call cannot vouch for its own.
+            mentions = self._ledger.mentions[index]
+            self._vocabulary.amounts.update(
+                m.number.value for m in mentions if not call or m.source != "unsourced"
+            )
+        if call and self._vocabulary:
+            self._check_call(index, call, self._vocabulary, tally)
+        elif tally.has_context or tally.has_tool_results:
+            self._check_text(index, tally)
 
-    def _check_call(self, index: int, call: ToolCall, tally: _Tally) -> None:
-        assert self._vocabulary is not None
+    def _check_call(
+        self, index: int, call: ToolCall, vocabulary: Vocabulary, tally: _Tally
+    ) -> None:
         text = self._parsed.steps[index].text
-        for key, value, is_lookup in self._vocabulary.unsourced(
-            call.name, call.arguments, self._amounts
-        ):
+        is_informed = bool(self._origins or self._parsed.question.text)
+        for key, value, is_lookup in islice(vocabulary.unsourced(call), _MAX_NOTES):
             tally.arguments_missing += 1
-            if tally.arguments_missing <= _MAX_NOTES:
-                start = text.find(value)
-                span = (start, start + len(value)) if start >= 0 else (0, len(text))
-                message = (
-                    f"the {key or 'argument'} {value} appears nowhere earlier in the transcript"
-                )
-                self._report(index, span, message, certain=is_lookup and bool(self._origins))
+            start = text.find(value)
+            span = (start, start + len(value)) if start >= 0 else (0, len(text))
+            message = f"the {key or 'argument'} {value} appears nowhere earlier in the transcript"
+            if is_lookup and is_informed:
+                self._guesses.setdefault(call.name, []).append(len(self.findings))
+            self._report(index, span, message, is_lookup and is_informed, False)
+        if not tally.arguments_missing:
+            # A look-up that failed on a guess is put right by the same tool with known arguments.
+            for at in self._guesses.pop(call.name, ()):
+                guess = self._parsed.chain.steps[self.findings[at].step].call
+                if guess and _FAILED.search(guess.result or "", 0, 200):
+                    self.findings[at] = replace(self.findings[at], recovered=True)
 
-    def _check_text(self, index: int, mentions: dict[int, Mention], tally: _Tally) -> None:
+    def _check_text(self, index: int, tally: _Tally) -> None:
         step, counts = self._parsed.steps[index], _Counts()
+        mentions = {mention.number.start: mention for mention in self._ledger.mentions[index]}
         for sentence in sentences_of(step):
-            support, coverage = self._measure(sentence, counts, tally)
-            self._check_figures(index, sentence, support, coverage, mentions, tally)
-            self._check_names(index, sentence, support, coverage, tally)
-            self._check_quotations(index, sentence, tally)
-        trigrams = set(zip(step.words, step.words[1:], step.words[2:], strict=False))
-        tally.trigrams_missing_share = len(trigrams - self._index.trigrams) / (len(trigrams) + 1)
+            if _ABSTAINS.search(sentence.lower):
+                tally.abstains = 1
+                continue
+            closest = self._measure(sentence, counts, tally)
+            if not step.has_code:
+                self._weigh(index, self._claims.doubts(index, sentence, mentions, closest), tally)
+        trigrams = trigrams_of(step.words)
         tally.words_missing = math.log1p(counts.missing)
-        # One word more below the line, so that a two-word step is not wholly unsupported.
+        # One more below the line, so that a two-word step is not wholly unsupported.
+        tally.trigrams_missing_share = len(trigrams - self._index.trigrams) / (len(trigrams) + 1)
         tally.words_missing_share = counts.missing / (counts.words + 1)
         tally.passage_missing_share = counts.outside_passage / (counts.words + 1)
         tally.sentence_missing_share = counts.outside_sentence / (counts.words + 1)
         tally.bigrams_missing_share = counts.bigrams_missing / (counts.bigrams + 1)
 
-    def _measure(
-        self, sentence: Sentence, counts: _Counts, tally: _Tally
-    ) -> tuple[Support | None, float]:
-        """Returns the closest sentence of the evidence, and the share of stems in its passage."""
+    def _measure(self, sentence: Sentence, counts: _Counts, tally: _Tally) -> list[Support]:
+        """Counts what the evidence lacks of a sentence, and returns the closest that it has."""
         index = self._index
-        if _ABSTAINS.search(sentence.lower):
-            tally.abstains = 1
-            return None, 0
         stems = set(sentence.stems) - FRAMING
         needed = stems - self._free
         missing = {word for word in needed if word not in index.postings}
         closest = index.closest(stems, _CANDIDATES)
-        in_passage = max((len(needed & index.stems_of[s.passage]) for s, _ in closest), default=0)
+        shared = closest[0].shared if closest else 0
+        in_passage = max((len(needed & index.stems_of[s.passage]) for s in closest), default=0)
         bigrams = [pair for pair in pairwise(sentence.stems) if not self._free.issuperset(pair)]
         self.written |= stems
         self.missing |= missing
         counts.words += len(stems)
         counts.missing += len(missing)
         counts.outside_passage += len(needed) - in_passage
-        counts.outside_sentence += len(stems) - (closest[0][1] if closest else 0)
+        counts.outside_sentence += len(stems) - shared
         counts.bigrams += len(bigrams)
         counts.bigrams_missing += sum(pair not in index.bigrams for pair in bigrams)
         tally.worst_sentence = max(tally.worst_sentence, len(missing) / (len(stems) + 3))
         gap = 0
-        for word in sentence.stems:
+        for word in sentence.stems if missing else ():
             gap = gap + 1 if word in missing else 0
             tally.longest_gap = max(tally.longest_gap, min(gap, 10))
-        if not closest:
-            return None, 0
-        support, shared = closest[0]
-        if 2 * shared > len(stems) and shared > 2 and len(support.sentence.words) < 200:
-            denies = (
-                _NEGATIONS.isdisjoint(sentence.words),
-                _NEGATIONS.isdisjoint(support.sentence.words),
-            )
-            tally.negation_differs += denies[0] != denies[1]
-        return support, len(stems & index.stems_of[support.passage]) / len(stems)
+        if shared > max(2, len(stems) / 2):
+            affirms = _NEGATIONS.isdisjoint(sentence.words)
+            tally.negation_differs += affirms != _NEGATIONS.isdisjoint(closest[0].sentence.words)
+        return [support for support in closest if support.shared >= shared - 1]
 
-    def _check_figures(
-        self,
-        index: int,
-        sentence: Sentence,
-        support: Support | None,
-        coverage: float,
-        mentions: dict[int, Mention],
-        tally: _Tally,
-    ) -> None:
-        close = support if coverage >= 0.6 else None
-        for number in sentence.numbers:
-            mention = mentions[number.start]
-            if (number.kind in ("word", "ordinal") and number.value < 3) or mention.source in (
-                "computed",
-                "stated",
-            ):
-                continue
-            is_known = number.value in self._index.values or mention.source in ("given", "derived")
-            rival = (
-                rival_figure(sentence, number, close.sentence) if close and not is_known else None
-            )
-            if close and rival:
-                instead = close.sentence.source.text[rival.start : rival.end]
-                certain = mention.source == "unsourced" or _is_attributed(sentence)
-                right = self._ledger.last_mention.get(rival.value)
-                wrong = self._ledger.last_mention[number.value]
-                recovered = (
-                    right is not None
-                    and right.follows(mention)
-                    and self._ledger.final_value() != number.value
-                    and (right.step >= wrong.step)
-                )
-                self._contradict(
-                    index,
-                    sentence,
-                    Claim(number.start, number.end, instead),
-                    close,
-                    tally,
-                    certain=certain and coverage >= 0.75 and not mention.is_operand,
-                    recovered=recovered,
-                )
-            elif mention.source == "unsourced":
-                tally.numbers_missing += 1
-                self._unsupported(index, (number.start, number.end), support)
-        if close and (month := rival_month(sentence, close.sentence)):
-            word = stem(sentence.source.lower[month.start : month.end])
-            if word not in self._index.postings and word not in self._free:
-                self._contradict_word(index, sentence, month, close, tally)
-
-    def _check_names(
-        self,
-        index: int,
-        sentence: Sentence,
-        support: Support | None,
-        coverage: float,
-        tally: _Tally,
-    ) -> None:
-        reported = False
-        for name in names_in(sentence):
-            word = stem(name[0].lower())
-            if word in self._index.postings or word in self._free:
-                continue
-            tally.names_missing += 1
-            if reported:
-                continue
-            reported = True
-            if (
-                support
-                and coverage >= 0.5
-                and (instead := rival_name(sentence, name, support.sentence))
-            ):
-                self._contradict_word(index, sentence, Claim(*name.span(), instead), support, tally)
+    def _weigh(self, index: int, doubts: Iterable[Doubt], tally: _Tally) -> None:
+        text = self._parsed.steps[index].text
+        previous_end = -2
+        for sort, (start, end), passage, instead, certain, recovered in doubts:
+            tally.numbers_missing += sort == "number"
+            tally.names_missing += sort == "name"
+            tally.quotations_missing += sort == "quotation"
+            tally.contradictions += sort == "contradiction" and not recovered
+            written = text[start : min(end, start + 80)]
+            if passage is None:
+                message = f"{written} is in none of the evidence"
+            elif instead:
+                message = f"{self._labels[passage]} says {instead}, not {written}"
             else:
-                self._unsupported(index, name.span(), support)
-
-    def _check_quotations(self, index: int, sentence: Sentence, tally: _Tally) -> None:
-        for quotation in quotations_in(sentence):
-            words = find_words(quotation[1])
-            trigrams = set(zip(words, words[1:], words[2:], strict=False))
-            if 2 * len(trigrams - self._index.trigrams) > len(
-                trigrams
-            ) and not self._free.issuperset(map(stem, words)):
-                tally.quotations_missing += 1
-                self._unsupported(index, quotation.span(), None)
-
-    def _contradict_word(
-        self, index: int, sentence: Sentence, claim: Claim, support: Support, tally: _Tally
-    ) -> None:
-        if self._last_step_of is None:
-            self._last_step_of = {
-                word: at for at, step in enumerate(self._parsed.steps) for word in step.words
-            }
-        wrong = self._last_step_of.get(sentence.source.lower[claim.start : claim.end], index)
-        right = self._last_step_of.get(claim.instead.lower(), -1)
-        others = set(sentence.stems) - self._free - self._index.stems_of[support.passage]
-        certain = _is_attributed(sentence) and len(others) <= 2
-        self._contradict(
-            index,
-            sentence,
-            claim,
-            support,
-            tally,
-            certain=certain,
-            recovered=index < right >= wrong,
-        )
-
-    def _contradict(
-        self,
-        index: int,
-        sentence: Sentence,
-        claim: Claim,
-        support: Support,
-        tally: _Tally,
-        *,
-        certain: bool,
-        recovered: bool,
-    ) -> None:
-        tally.contradictions += not recovered
-        written = sentence.source.text[claim.start : claim.end]
-        message = f"{self._labels[support.passage]} says {claim.instead}, not {written}"
-        certain = certain and is_asserted(sentence.lower)
-        self._report(index, claim[:2], message, certain=certain, recovered=recovered)
-
-    def _unsupported(self, index: int, span: tuple[int, int], support: Support | None) -> None:
-        written = self._parsed.steps[index].text[span[0] : min(span[1], span[0] + 80)]
-        nearest = f"; the closest is {self._labels[support.passage]}" if support else ""
-        self._report(index, span, f"{written} is in none of the evidence{nearest}")
+                message = (
+                    f"{written} is in none of the evidence; the closest is {self._labels[passage]}"
+                )
+            # A surname needs no finding beside its first name's.
+            if sort != "name" or start > previous_end + 1:
+                self._report(index, (start, end), message, certain, recovered)
+            previous_end = end
 
     def _report(
-        self,
-        index: int,
-        span: tuple[int, int],
-        message: str,
-        *,
-        certain: bool = False,
-        recovered: bool = False,
+        self, index: int, span: tuple[int, int], message: str, certain: bool, recovered: bool
     ) -> None:
         self._notes += not certain
         if certain or self._notes <= _MAX_NOTES:
@@ -360,5 +235,8 @@ class _Grounder:
             )
 
 
-def _is_attributed(sentence: Sentence) -> bool:
-    return not SOURCE_WORDS.isdisjoint(sentence.words[:12])
+def _labels(evidence: Iterable[Passage]) -> Iterator[str]:
+    """What a message calls each passage. Those of the context count from 1."""
+    numbers = count(1)
+    for passage in evidence:
+        yield _ORIGINS.get(passage.origin) or f"passage {next(numbers)}"

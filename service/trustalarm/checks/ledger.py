@@ -2,14 +2,18 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from trustalarm.checks.parsed import Number, ParsedChain, ParsedText
+from trustalarm.verdict import FindingKind
 
 Source = Literal["given", "derived", "computed", "constant", "implicit", "stated", "unsourced"]
 """`derived` repeats an earlier value, `computed` ends a written sum, `implicit` is one unwritten
 operation away from known values, and `stated` follows an equals sign with no sum before it."""
 
+_NEW = ("implicit", "stated", "unsourced")
 OPERATORS = frozenset("+-*/^")
 _SIGNS = {"=": "=", "≈": "=", "+": "+", "-": "-", "−": "-", "–": "-", "/": "/", "÷": "/", "^": "^"}
 _SIGNS |= dict.fromkeys("*×·⋅", "*")
@@ -18,6 +22,7 @@ _SIGN_WORDS |= {"equals": "="} | dict.fromkeys(["times", "cdot", " x", "multipli
 _SIGN_ENDINGS = tuple(_SIGN_WORDS)
 _PLAIN_GAPS = {gap: sign for mark, sign in _SIGNS.items() for gap in (mark, f" {mark} ")}
 _PLAIN_GAPS |= {"x": "*", "}{": "/", " \\times ": "*", " = $": "=", " = <<": "", ">>": ""}
+_PLAIN_GAPS |= {" is ": "=", " gives ": "=", " makes ": "=", " to get ": "=", ", which is ": "="}
 _LONGEST_OPERAND = 40
 _EVERYDAY = frozenset([0.0, 1.0, 2.0, 100.0])
 _CONVERSIONS = {
@@ -50,17 +55,15 @@ _RECENT = 12
 _LONGEST_ANSWER = 200
 
 
-class Mention(NamedTuple):
+@dataclass(slots=True)
+class Mention:
     step: int
     number: Number
     source: Source
     before: str
     """The sign that joins it to the number before: an operator, "=", "=-", or nothing."""
     after: str
-
-    @property
-    def is_operand(self) -> bool:
-        return self.before in OPERATORS or self.after in OPERATORS
+    is_operand: bool
 
     def follows(self, other: "Mention") -> bool:
         return (self.step, self.number.start) > (other.step, other.number.start)
@@ -68,6 +71,15 @@ class Mention(NamedTuple):
     @property
     def span(self) -> tuple[int, int]:
         return self.number.start, self.number.end
+
+
+class Misreading(NamedTuple):
+    mention: Mention
+    right: float
+    """What the step should have written."""
+    message: str
+    kind: FindingKind
+    certain: bool
 
 
 def forms_of(number: Number) -> tuple[float, ...]:
@@ -96,63 +108,73 @@ def is_rounding(value: float, exact: float) -> bool:
 
 
 class Ledger:
-    """One pass over a chain's numbers. Each costs a bounded amount of work."""
+    """One pass over a chain's numbers. Each costs a bounded amount of work.
+
+    Attributes:
+        givens: The question's numbers, under their values and their other forms.
+        results: Each value that ends a written sum, where it first does.
+        newcomers: The first mention of each value that is neither given nor worked out.
+        final: The number that the chain gives as its answer, or else its last number.
+        feeding: `final`, and every value that went into it.
+    """
 
     def __init__(self, parsed: ParsedChain) -> None:
-        self.givens: dict[float, Number] = {}
-        """The question's numbers, under their values and their other forms."""
+        self.givens: dict[float, Number] = {n.value: n for n in parsed.question.numbers}
         self.mentions: list[list[Mention]] = []
         self.first_mention: dict[float, Mention] = {}
         self.last_mention: dict[float, Mention] = {}
         self.results: dict[float, Mention] = {}
-        """Each value that ends a written sum, where it first does."""
         self.last_result: Mention | None = None
-        self.operands_of: dict[float, list[float]] = {}
-        self._parsed = parsed
+        self.newcomers: list[Mention] = []
+        self._operands_of: dict[float, list[float]] = {}
+        self._operands: set[float] = set()
         self._evidence: set[float] = set()
         self._forms: set[float] = set()
         self._thousandths: set[int] = set()
         self._recent: deque[float] = deque(maxlen=_RECENT)
         self._question_words = set(parsed.question.words)
-        for number in parsed.question.numbers:
-            self.givens[number.value] = number
-            self._learn(number.value)
-        for number in parsed.question.numbers:
-            for form in forms_of(number):
-                self.givens.setdefault(form, number)
-                self._thousandths.add(round(1000 * form))
-        self._thousandths.discard(0)
-        for index, passages in enumerate(parsed.arrivals()):
+        self._read_question(parsed.question)
+        for index, passages in enumerate(parsed.arrivals):
             for passage in passages:
                 self._read_evidence(parsed.evidence[passage].numbers)
-            self.mentions.append(self._follow(index, parsed.steps[index]))
+            step = parsed.steps[index]
+            self.mentions.append(self._follow(index, step) if step.numbers else [])
+        self.stated_answer = _number_in(parsed.chain.answer)
+        last = (step[-1].number for step in reversed(self.mentions) if step)
+        final = self.stated_answer or next(last, None)
+        self.final = final.value if final else None
+        self.feeding = self.ancestors(final.value) if final else set()
 
     def __iter__(self) -> Iterator[Mention]:
-        return (mention for step in self.mentions for mention in step)
-
-    def final_value(self) -> float | None:
-        """The number that the chain gives as its answer, or else its last number."""
-        stated = ParsedText((self._parsed.chain.answer or "")[:_LONGEST_ANSWER]).numbers
-        if len(stated) == 1:
-            return stated[0].value
-        return next((step[-1].number.value for step in reversed(self.mentions) if step), None)
+        return chain.from_iterable(self.mentions)
 
     def is_used(self, given: Number) -> bool:
-        seen = self.last_mention
-        return (
-            given.value in seen
-            or given.value in self._forms
-            or any(form in seen for form in forms_of(given))
-        )
+        """True if the chain mentions a given number, in any of its forms."""
+        if given.value in self.last_mention or given.value in self._forms:
+            return True
+        return any(form in self.last_mention for form in forms_of(given))
+
+    def is_worked_with(self, given: Number) -> bool:
+        """True if a given number, in any of its forms, is an operand of a sum."""
+        return given.value in self._operands or not self._operands.isdisjoint(forms_of(given))
 
     def ancestors(self, value: float) -> set[float]:
         """A value, and all that went into it by the latest sum that gave it."""
         found, waiting = {value}, [value]
         while waiting:
-            new = set(self.operands_of.get(waiting.pop(), ())) - found
-            found |= new
-            waiting += new
+            for operand in self._operands_of.get(waiting.pop(), ()):
+                if operand not in found:
+                    found.add(operand)
+                    waiting.append(operand)
         return found
+
+    def _read_question(self, question: ParsedText) -> None:
+        for number in question.numbers:
+            self._learn(number.value)
+            for form in forms_of(number):
+                self.givens.setdefault(form, number)
+                self._thousandths.add(round(1000 * form))
+        self._thousandths.discard(0)
 
     def _read_evidence(self, numbers: Iterable[Number]) -> None:
         for number in numbers:
@@ -170,43 +192,49 @@ class Ledger:
         signs = _signs_between(step)
         operands: list[float] = []
         givens, last = self.givens, self.last_mention
-        for number, before, after in zip(step.numbers, signs, signs[1:], strict=False):
-            value = number.value
-            source: Source
-            if before in OPERATORS or after in OPERATORS:
-                operands = operands if before else []
-                operands.append(value)
-                source = "given" if value in givens else self._source(number, step, "")
-            elif before and operands:
-                source, self.operands_of[value], operands = "computed", operands, []
-            else:
-                operands = []
-                source = "given" if value in givens else self._source(number, step, before)
-            mention = Mention(index, number, source, before, after)
-            if source == "computed":
+        for at, number in enumerate(step.numbers):
+            value, before, after = number.value, signs[at], signs[at + 1]
+            is_operand = before in OPERATORS or after in OPERATORS
+            mention = Mention(index, number, "given", before, after, is_operand)
+            if before and operands and not is_operand:
+                mention.source, self._operands_of[value] = "computed", operands
                 self.results.setdefault(value, mention)
                 self.last_result = mention
+            elif value not in givens:
+                mention.source = "derived" if value in last else self._source(mention, step)
+            if operands and not (is_operand and before):
+                operands = []
+            if is_operand:
+                operands.append(value)
+                self._operands.add(value)
             if value not in last:
-                self.first_mention[value] = mention
-                if source != "given":
-                    self._learn(value)
-            if number.kind != "plain":
-                self._forms.update(forms_of(number))
+                self._meet(mention, step)
             last[value] = mention
             mentions.append(mention)
         return mentions
 
-    def _source(self, number: Number, step: ParsedText, before: str) -> Source:
-        value = number.value
+    def _meet(self, mention: Mention, step: ParsedText) -> None:
+        number = mention.number
+        self.first_mention[number.value] = mention
+        if number.kind != "plain":
+            self._forms.update(forms_of(number))
+        if mention.source != "given":
+            self._learn(number.value)
+        # Code is no claim.
+        if mention.source in _NEW and not step.has_code:
+            self.newcomers.append(mention)
+
+    def _source(self, mention: Mention, step: ParsedText) -> Source:
+        number, value = mention.number, mention.number.value
         if value in self._evidence:
             return "given"
-        if value in self.last_mention or value in self._forms:
+        if value in self._forms:
             return "derived"
         if value in _EVERYDAY or number.kind == "ordinal" or self._is_conversion(value, step):
             return "constant"
         if self._is_implicit(number):
             return "implicit"
-        return "stated" if before else "unsourced"
+        return "stated" if mention.before and not mention.is_operand else "unsourced"
 
     def _is_conversion(self, value: float, step: ParsedText) -> bool:
         words = _CONVERSION_WORDS.get(value)
@@ -229,7 +257,16 @@ class Ledger:
                 or round(scaled * other) in known
             ):
                 return True
-        return any(is_rounding(value, other) for other in self._recent if other % 1)
+        return any(
+            is_rounding(value, other)
+            for other in self._recent
+            if other % 1 and abs(value - other) < 1
+        )
+
+
+def _number_in(answer: str | None) -> Number | None:
+    numbers = ParsedText(answer[:_LONGEST_ANSWER]).numbers if answer else []
+    return numbers[0] if len(numbers) == 1 else None
 
 
 def _signs_between(step: ParsedText) -> list[str]:
@@ -245,7 +282,9 @@ def _signs_between(step: ParsedText) -> list[str]:
 
 
 def _sign_in(gap: str, follows_number: bool) -> str:
-    tail = gap.replace("**", "").removesuffix("frac{").removesuffix("boxed{").rstrip(" $€£\\({[")
+    tail = gap.rstrip(" $€£\\({[")
+    if tail.endswith(("**", "frac", "boxed")):
+        tail = tail.removesuffix("**").removesuffix("frac").removesuffix("boxed").rstrip(" $\\({[")
     sign = _SIGNS.get(tail[-1:])
     if sign is None:
         if not tail.endswith(_SIGN_ENDINGS):

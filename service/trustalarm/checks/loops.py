@@ -11,7 +11,9 @@ from trustalarm.checks.tally import Columns, Result
 from trustalarm.checks.wording import FUNCTION_WORDS, finding_at
 from trustalarm.verdict import Finding
 
-_BREAK = re.compile(r"[\n.?!。](?:(?<=[\n。])|(?<![0-9]\.) |(?<=[ =$][0-9]\.) |(?<=[0-9]{2}\.) )")
+_BREAK = re.compile(r"[\n.?!。](?:(?<=[\n。])|(?= )(?:(?<![0-9]\.)|(?<=[ =$0-9][0-9]\.)))")
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_NUMBERED = ("step", "thought", *"0123456789#*>-")
 _NUMBERING = re.compile(r"[\s#*>-]*+(?:(?:step|thought) [0-9]{1,5}[:.*]++|[0-9]{1,5}[.)] )?\s*+")
 _PROSE = re.compile(r"[^\W\d_]{2}|=")
 
@@ -29,7 +31,6 @@ class LoopDetector:
         self._sentences = Sentences()
         self._dithering = Dithering()
         self._calls = Calls()
-        self._waiting: list[str] | None = []
 
     def feed(self, text: str) -> bool:
         """Take raw text in pieces of any size, finished or not. True once the chain loops."""
@@ -59,7 +60,7 @@ class LoopDetector:
 
     def _in_call(self, step: Step) -> tuple[int, int, str] | None:
         assert step.call is not None
-        loops = self._calls.add(step.call)
+        loops = self._calls.add(step.call, step.text)
         self.repeats = self._calls.times - 1
         if loops:
             return (
@@ -82,22 +83,19 @@ class LoopDetector:
                     "one character or phrase is repeated over and over",
                 )
         lower = lower_case(text)
+        if "```" in lower:
+            # Code repeats its lines for good reasons.
+            lower = _CODE.sub(lambda code: " " * len(code[0]), lower)
         start = 0
-        # Code repeats its lines for good reasons. It lies between fences.
-        for index, stretch in enumerate(lower.split("```")):
-            if index % 2 == 0 and (loop := self._in_prose(stretch)):
-                return start + loop[0], start + loop[1], loop[2]
-            start += len(stretch) + 3
-        return None
-
-    def _in_prose(self, lower: str) -> tuple[int, int, str] | None:
-        start = 0
-        for end in [*(match.end() for match in _BREAK.finditer(lower)), len(lower)]:
-            numbering = _NUMBERING.match(lower, start, end)
-            opening, start = numbering.end() if numbering else start, end
-            sentence = lower[opening:end].rstrip()
+        for piece in _BREAK.split(lower):
+            sentence = piece.strip()
+            if sentence.startswith(_NUMBERED) and (numbering := _NUMBERING.match(sentence)):
+                sentence = sentence[numbering.end() :]
+            sentence = sentence.rstrip(".?!")
             if _PROSE.search(sentence) and (message := self._in_sentence(sentence)):
-                return opening, opening + len(sentence), message
+                start = lower.find(sentence, start)
+                return start, start + len(sentence), message
+            start += len(piece) + 1
         return None
 
     def _in_sentence(self, sentence: str) -> str | None:
@@ -106,14 +104,6 @@ class LoopDetector:
             self.repeats = max(self.repeats, self._sentences.times - 1)
         if loops:
             return f"this sentence comes {self._sentences.times} times, with little new between"
-        if self._waiting is not None:
-            # Most chains end before they could dither, and are spared the work.
-            self._waiting.append(sentence)
-            if len(self._waiting) < Dithering.LIMIT:
-                return None
-            for earlier in self._waiting[:-1]:
-                self._dithering.add(earlier)
-            self._waiting = None
         if self._dithering.add(sentence):
             return "the same point is reworded again and again, and nothing is added"
         return None

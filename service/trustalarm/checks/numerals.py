@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Literal
 
 NumberKind = Literal["plain", "word", "percent", "money", "fraction", "ordinal", "time"]
 
 
-class Number(NamedTuple):
+@dataclass(slots=True)
+class Number:
     """A quantity at `start:end`. A sign or currency symbol before it is outside both."""
 
     value: float
@@ -19,6 +22,11 @@ class Number(NamedTuple):
     """The word that follows, in lower case."""
     parts: tuple[float, ...] = ()
     """The numbers that it is written with, if others: 3 and 4 for 3/4, 2.5 for 2.5 million."""
+
+    @property
+    def is_year(self) -> bool:
+        is_four_digits = self.end - self.start == 4 and self.kind == "plain"
+        return is_four_digits and 1000 < self.value < 2100 and self.value % 500 > 0
 
 
 _MAX_CHARACTERS = 40
@@ -55,13 +63,28 @@ _SEPARATORS = re.compile(r"[^0-9.]")
 _LABELS = "step steps equation eq. passage passages case option statement clue figure table part"
 _LABELS += " document source question method thought action observation premise choice"
 _REFERENCES = tuple(f"{label} " for label in _LABELS.split())
+_AFTER_SIGN = frozenset(f"{sign} " for sign in "=+×/÷:,")
 _CURRENCIES = "$€£¥₹"
 _COMMANDS = ("times", "cdot", "div", "approx", "sqrt", "frac", "pm", "le", "ge", "leq", "geq", "rs")
 
 
 def find_numbers(lower: str, words: list[str]) -> list[Number]:
     """The quantities in lower-case text, in order. List markers and references are left out."""
-    numbers = [number for m in _DIGITS.finditer(lower) for number in _read_digits(lower, m)]
+    numbers: list[Number] = []
+    for match in _DIGITS.finditer(lower):
+        digits, suffix, unit = match.groups("")
+        start, end = match.span()
+        # Most numbers are a few plain digits after a sign, and cannot be labels.
+        if (
+            start > 3
+            and lower[start - 2 : start] in _AFTER_SIGN
+            and not suffix
+            and end - start < 4
+            and digits.isdigit()
+        ):
+            numbers.append(Number(float(digits), start, end, "plain", unit))
+        else:
+            numbers += _read_digits(lower, digits, suffix, unit, start, end)
     in_digits = len(numbers)
     if spelled := _NUMBER_WORDS.intersection(words):
         numbers += _find_spelled(lower, spelled, numbers)
@@ -71,13 +94,13 @@ def find_numbers(lower: str, words: list[str]) -> list[Number]:
             for m in _VULGAR.finditer(lower)
         ]
     if len(numbers) > in_digits:
-        numbers.sort(key=lambda number: number.start)
+        numbers.sort(key=attrgetter("start"))
     return numbers
 
 
-def _read_digits(lower: str, match: re.Match[str]) -> tuple[Number, ...]:
-    digits, suffix, unit = match.groups("")
-    start, end = match.span()
+def _read_digits(
+    lower: str, digits: str, suffix: str, unit: str, start: int, end: int
+) -> tuple[Number, ...]:
     before = lower[start - 1] if start else "\n"
     if len(digits) > _MAX_CHARACTERS:
         return ()
@@ -122,7 +145,7 @@ def _is_label(lower: str, start: int, end: int, before: str) -> bool:
 
 
 def _with_suffix(lower: str, number: Number, suffix: str) -> tuple[Number, ...]:
-    value, start, end, _, unit, _ = number
+    value, start, end, unit = number.value, number.start, number.end, number.unit
     mark = suffix.strip()
     if mark.endswith(("%", "cent")):
         return (Number(value, start, end, "percent", unit),)
@@ -144,7 +167,7 @@ def _with_suffix(lower: str, number: Number, suffix: str) -> tuple[Number, ...]:
 
 def _pair(lower: str, number: Number, suffix: str) -> tuple[Number, ...]:
     """Two runs of digits with a colon, slash, comma or `}{` between: one quantity, or two."""
-    value, start, end, _, unit, _ = number
+    value, start, end, unit = number.value, number.start, number.end, number.unit
     digits = suffix.strip(":/,{}")
     second = float(digits)
     if suffix[0] == ":" and value <= 24:

@@ -1,6 +1,7 @@
 """The words and numbers of a chain, parsed once for checks and features alike."""
 
 import re
+from itertools import groupby
 
 from trustalarm.chain import Chain
 from trustalarm.checks.numerals import Number, find_numbers
@@ -26,28 +27,28 @@ def find_words(lower: str) -> list[str]:
 class ParsedText:
     """`words` are runs of letters in lower case. `numbers` are in the order of the text."""
 
-    __slots__ = ("lower", "numbers", "text", "words")
+    __slots__ = ("has_code", "lower", "numbers", "text", "words")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.lower = lower_case(text)
+        self.has_code = "```" in text
         self.words = find_words(self.lower)
         self.numbers = find_numbers(self.lower, self.words)
 
 
 class ParsedChain:
-    __slots__ = ("chain", "evidence", "question", "steps")
+    __slots__ = ("arrivals", "chain", "evidence", "question", "steps")
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
         self.question = ParsedText(chain.question)
         self.steps = [ParsedText(step.text) for step in chain.steps]
         self.evidence = [ParsedText(passage.text) for passage in chain.evidence]
-
-    def arrivals(self) -> list[list[int]]:
+        self.arrivals: list[tuple[int, ...]] = [()] * len(self.steps)
         """For each step, the indexes of the passages that it is the first to see."""
-        arrivals: list[list[int]] = [[] for _ in self.steps]
-        for index, passage in enumerate(self.chain.evidence):
-            if passage.first_step < len(arrivals):
-                arrivals[max(0, passage.first_step)].append(index)
-        return arrivals
+        seen_at = [max(0, passage.first_step) for passage in chain.evidence]
+        in_order = sorted(range(len(seen_at)), key=seen_at.__getitem__)
+        for step, passages in groupby(in_order, seen_at.__getitem__):
+            if step < len(self.steps):
+                self.arrivals[step] = tuple(passages)

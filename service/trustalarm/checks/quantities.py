@@ -1,11 +1,14 @@
 """Follows each number from the question to the answer."""
 
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from trustalarm.checks.cues import AGREES, OPPOSES, cue_for
-from trustalarm.checks.ledger import OPERATORS, Ledger, Mention
-from trustalarm.checks.misreadings import Misreading, find_misreadings
+from trustalarm.checks.factors import find_wrong_factors
+from trustalarm.checks.ledger import OPERATORS, Ledger, Mention, Misreading
+from trustalarm.checks.miscopies import find_miscopies
 from trustalarm.checks.parsed import Number, ParsedChain, find_words
+from trustalarm.checks.recovery import Recovery
 from trustalarm.checks.tally import Columns, Result
 from trustalarm.checks.wording import FUNCTION_WORDS, finding_at, sentence_around
 from trustalarm.verdict import Finding, FindingKind
@@ -63,27 +66,18 @@ def check_quantities(parsed: ParsedChain, ledger: Ledger, stem_end: int) -> Resu
     tallies = [_Tally() for _ in parsed.steps]
     givens = [n for n in parsed.question.numbers if n.start < stem_end and _is_needed(n)]
     unused = [number for number in givens if not ledger.is_used(number)]
-    uses = _count(parsed, ledger, tallies)
-    final = ledger.final_value()
-    feeding = ledger.ancestors(final) if final is not None else set()
-
-    misreadings = list(find_misreadings(parsed, ledger, unused))
-    findings = []
-    for misreading in misreadings:
-        tally = tallies[misreading.mention.step]
-        finding = _report(parsed, misreading, _is_recovered(misreading, ledger, feeding))
-        if finding.recovered and not misreading.certain:
-            continue
-        if not finding.recovered:
-            tally.wrong_factor += misreading.is_factor
-            tally.miscopied += not misreading.is_factor
-        findings.append(finding)
-    findings += _follow_results(parsed, ledger, tallies, uses, feeding)
+    uses = _count(ledger, tallies)
+    findings: list[Finding] = []
+    misreadings = {m.mention.number.value: m for m in find_miscopies(parsed, ledger)}
+    misreadings |= {m.mention.number.value: m for m in find_wrong_factors(parsed, ledger)}
+    if misreadings:
+        findings += _report_misreadings(parsed, ledger, misreadings.values(), tallies)
+    findings += _follow_results(parsed, ledger, tallies, uses)
     _follow_givens(parsed, ledger, givens, tallies, uses)
-    if ledger.operands_of:
-        explained = {m.right for m in misreadings}
+    if ledger.results:
+        explained = {misreading.right for misreading in misreadings.values()}
         findings += _report_unused(parsed, [n for n in unused if n.value not in explained], tallies)
-        findings += _report_unsourced(parsed, ledger, {m.mention.number.value for m in misreadings})
+        findings += _report_unsourced(parsed, ledger, misreadings)
     if unused:
         for tally in tallies:
             tally.givens_unused_share = len(unused) / len(givens)
@@ -91,24 +85,21 @@ def check_quantities(parsed: ParsedChain, ledger: Ledger, stem_end: int) -> Resu
 
 
 def _is_needed(number: Number) -> bool:
-    is_year = (
-        1500 < number.value < 2100 and number.end - number.start == 4 and number.kind == "plain"
-    )
-    return number.value not in (0, 1) and number.kind != "ordinal" and not is_year
+    return number.value not in (0, 1) and number.kind != "ordinal" and not number.is_year
 
 
-Uses = dict[float, list[tuple[Mention, float]]]
-"""For each value, the sums that it is an operand of, each with its partner there."""
+Uses = dict[float, list[Mention]]
+"""For each value, the sums that it is an operand of."""
 
 
-def _count(parsed: ParsedChain, ledger: Ledger, tallies: list[_Tally]) -> Uses:
+def _count(ledger: Ledger, tallies: list[_Tally]) -> Uses:
     uses: Uses = {}
     seen_pairs = set()
     givens = ledger.givens
     for tally, mentions in zip(tallies, ledger.mentions, strict=True):
         previous = None
         for mention in mentions:
-            _, number, source, before, _ = mention
+            number, source, before = mention.number, mention.source, mention.before
             setattr(tally, source, getattr(tally, source) + 1)
             if source == "given" and number.unit and (given := givens.get(number.value)):
                 _compare_units(tally, number.unit, given.unit)
@@ -119,8 +110,8 @@ def _count(parsed: ParsedChain, ledger: Ledger, tallies: list[_Tally]) -> Uses:
                     seen_pairs.add(pair)
                     _count_operation(tally, previous, mention)
                     if previous.before not in OPERATORS:
-                        uses.setdefault(left, []).append((previous, right))
-                    uses.setdefault(right, []).append((mention, left))
+                        uses.setdefault(left, []).append(previous)
+                    uses.setdefault(right, []).append(mention)
             previous = mention
     return uses
 
@@ -164,11 +155,11 @@ def _follow_givens(
             if first and uses and given.kind not in ("percent", "fraction"):
                 tallies[first.step].givens_idle += 1
             continue
-        tallies[sums[0][0].step].givens_first_used += 1
-        for mention, _ in sums[times:]:
+        tallies[sums[0].step].givens_first_used += 1
+        for mention in sums[times:]:
             tallies[mention.step].givens_reused += 1
         if times == 1 and (cue := cue_for(parsed.question, given)):
-            mention = sums[0][0]
+            mention = sums[0]
             tally, signs = tallies[mention.step], (mention.before, mention.after)
             tally.cue_comparisons += cue in ("more", "less", "times")
             if AGREES[cue] in signs:
@@ -180,9 +171,10 @@ def _follow_givens(
 
 
 def _follow_results(
-    parsed: ParsedChain, ledger: Ledger, tallies: list[_Tally], uses: Uses, feeding: set[float]
+    parsed: ParsedChain, ledger: Ledger, tallies: list[_Tally], uses: Uses
 ) -> list[Finding]:
     findings: list[Finding] = []
+    feeding = ledger.feeding
     whole_givens = all(
         n.value.is_integer() for n in parsed.question.numbers if n.kind != "fraction"
     )
@@ -197,7 +189,7 @@ def _follow_results(
             tally.feeds_answer = 1
         sums = uses.get(value, ())
         if value not in ledger.givens:
-            for later, _ in sums[1:]:
+            for later in sums[1:]:
                 tallies[later.step].results_reused += 1
         if not sums and value not in feeding and ledger.last_mention[value].step < len(tallies) - 1:
             tally.results_dropped += 1
@@ -216,37 +208,40 @@ def _note(parsed: ParsedChain, mention: Mention, remark: str, kind: FindingKind)
     )
 
 
-def _is_recovered(misreading: Misreading, ledger: Ledger, feeding: set[float]) -> bool:
-    """True if the right number follows the wrong one's last use, and the answer is free of it."""
-    wrong = misreading.mention.number.value
-    right = ledger.last_mention.get(misreading.right)
-    if right is None or wrong in feeding or not right.follows(misreading.mention):
-        return False
-    last = ledger.last_mention[wrong]
-    return right.follows(last) or not last.is_operand
+def _report_misreadings(
+    parsed: ParsedChain, ledger: Ledger, misreadings: Iterable[Misreading], tallies: list[_Tally]
+) -> Iterator[Finding]:
+    recovery = Recovery(parsed, ledger)
+    notes = 0
+    for mention, right, message, kind, certain in misreadings:
+        recovered = recovery.corrects(mention, right)
+        if not recovered:
+            tallies[mention.step].wrong_factor += kind == "calculation"
+            tallies[mention.step].miscopied += kind != "calculation"
+            notes += not certain
+        if certain or (not recovered and notes <= _MAX_NOTES):
+            text = parsed.steps[mention.step].text
+            yield finding_at(
+                mention.step,
+                text,
+                mention.span,
+                check="quantities",
+                kind=kind,
+                message=message,
+                certain=certain,
+                recovered=recovered,
+            )
 
 
-def _report(parsed: ParsedChain, misreading: Misreading, recovered: bool) -> Finding:
-    mention = misreading.mention
-    return finding_at(
-        mention.step,
-        parsed.steps[mention.step].text,
-        mention.span,
-        check="quantities",
-        kind="calculation" if misreading.is_factor else "hallucination",
-        message=misreading.message,
-        certain=misreading.certain,
-        recovered=recovered,
-    )
-
-
-def _report_unsourced(parsed: ParsedChain, ledger: Ledger, explained: set[float]) -> list[Finding]:
-    if not ledger.givens:
-        return []
+def _report_unsourced(
+    parsed: ParsedChain, ledger: Ledger, explained: Container[float]
+) -> list[Finding]:
     suspects = [
         mention
-        for value, mention in ledger.first_mention.items()
-        if mention.source == "unsourced" and mention.is_operand and value not in explained
+        for mention in (ledger.newcomers if ledger.givens else ())
+        if mention.source == "unsourced"
+        and mention.is_operand
+        and mention.number.value not in explained
     ]
     remark = "comes neither from the question nor from an earlier step"
     return [_note(parsed, mention, remark, "hallucination") for mention in suspects[:_MAX_NOTES]]

@@ -1,6 +1,7 @@
 """Four ways to repeat oneself, each watched with bounded memory."""
 
 import re
+from collections import deque
 from typing import TypeVar
 
 from trustalarm.chain import ToolCall
@@ -81,11 +82,11 @@ class Sentences:
 class Dithering:
     """Sentences that say again, in other words, what the last few said."""
 
-    LIMIT = 11
+    _LIMIT = 11
     """A sentence adds at most 1 to the score, so no fewer sentences can reach it."""
     _WINDOW = 12
     _STATEMENT, _NEW_WORD = 0.8, 0.6
-    _FORMULA = re.compile(r"[0-9]+|[-+*/^=<>]")
+    _FORMULA_ONLY = bytes(code if code in b"0123456789-+*/^=<>" else 32 for code in range(256))
     _DOUBTS = frozenset(
         "wait hmm maybe perhaps alternatively actually but should might or sure check think "  # noqa: SIM905
         "again reconsider verify confirm though however unless whether".split()
@@ -95,27 +96,35 @@ class Dithering:
     def __init__(self) -> None:
         self._score = 0.0
         self._position = 0
+        self._since_formula = 0
+        self._unread: deque[str] = deque(maxlen=self._LIMIT + self._WINDOW)
         self._last_seen: dict[str, int] = {}
         self._formulas: dict[int, int] = {}
 
     def add(self, sentence: str) -> bool:
         self._position += 1
+        self._since_formula += 1
+        self._unread.append(sentence)
+        formula = tuple(sentence.encode(errors="ignore").translate(self._FORMULA_ONLY).split())
+        if formula and hash(formula) not in self._formulas:
+            _remember(self._formulas, hash(formula), 1)
+            self._score = self._since_formula = 0
+        # Words are read only once the score could reach the limit, which spares most chains.
+        while self._since_formula >= self._LIMIT and self._unread:
+            self._read(self._unread.popleft(), len(self._unread))
+        return self._score >= self._LIMIT
+
+    def _read(self, sentence: str, age: int) -> None:
         words = set(find_words(sentence))
-        stems = {stem(word) for word in words - self._FILLER}
-        oldest = self._position - self._WINDOW
+        stems = sorted({stem(word) for word in words - self._FILLER})
+        position = self._position - age
+        oldest = position - self._WINDOW
         new = sum(self._last_seen.get(word, oldest - 1) < oldest for word in stems)
-        for word in sorted(stems):
-            _remember(self._last_seen, word, self._position)
-        formula = self._FORMULA.findall(sentence)
-        key = hash(tuple(formula))
-        is_new_formula = bool(formula) and key not in self._formulas
-        _remember(self._formulas, key, 1)
-        if is_new_formula:
-            self._score = 0
-        elif stems:
+        for word in stems:
+            _remember(self._last_seen, word, position)
+        if stems and age < self._since_formula:
             gain = self._STATEMENT if self._DOUBTS.isdisjoint(words) else 1
             self._score = max(0, self._score + gain - self._NEW_WORD * new)
-        return self._score >= self.LIMIT
 
 
 class Calls:
@@ -129,8 +138,8 @@ class Calls:
         self._counts: dict[int, int] = {}
         self.times = 0
 
-    def add(self, call: ToolCall) -> bool:
-        key = hash((call.name, repr(call.arguments), call.result))
+    def add(self, call: ToolCall, text: str) -> bool:
+        key = hash((call.name, text, call.result))
         if key not in self._known:
             self._counts.clear()
         _remember(self._known, key, 1)

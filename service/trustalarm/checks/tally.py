@@ -19,5 +19,9 @@ class Columns:
         self.names = tuple(f"{prefix}_{name}" for name in names)
         self._read = attrgetter(*names)
 
+    def zeros(self, steps: int) -> list[list[float]]:
+        """For steps with nothing to measure. They share one row, which nobody writes to."""
+        return [[0.0] * len(self.names)] * steps
+
     def rows(self, tallies: Iterable[object]) -> list[list[float]]:
-        return [list(self._read(tally)) for tally in tallies]
+        return list(map(list, map(self._read, tallies)))

@@ -24,6 +24,7 @@ _SUPPOSED = re.compile(
     r"|wrong\w{0,2}|incorrect\w{0,2})\b|n['’]t\b|\?"
 )
 _REACH = 160
+_LONGEST_SENTENCE = 600
 _MAX_QUOTE = 200
 
 
@@ -36,12 +37,18 @@ def stem(word: str) -> str:
 def sentences_in(text: str) -> Iterator[tuple[int, int]]:
     """Rough spans of sentences. Evidence can be long, and need not be cut with a step's care."""
     start = 0
-    for match in _SENTENCE_END.finditer(text):
-        if match.start() > start:
-            yield start, match.start() + 1
-        start = match.end()
-    if start < len(text):
-        yield start, len(text)
+    ends = [(match.start() + 1, match.end()) for match in _SENTENCE_END.finditer(text)]
+    for end, following in [*ends, (len(text), len(text))]:
+        # A bound on a sentence's length bounds the cost of comparing two.
+        while end - start > _LONGEST_SENTENCE:
+            limit = start + _LONGEST_SENTENCE
+            cut = text.rfind(" ", limit - _REACH, limit)
+            cut = limit if cut < 0 else cut
+            yield start, cut
+            start = cut
+        if end > start + 1:
+            yield start, end
+        start = following
 
 
 def sentence_around(text: ParsedText, start: int, end: int) -> str:
