@@ -95,6 +95,7 @@ class ChoiceReview:
             return None
         certain = (
             self._choice.step <= _ARGUMENT_STEPS
+            and tokens_of(self._choice.wording) in ([], self._tokens[self._choice.letter])
             and is_asserted(self._argument)
             and not _BY_ELIMINATION.search(f"{asked} {self._argument}")
             and not set(self._tokens[self._choice.letter]) <= FUNCTION_WORDS | {"none", "neither"}

@@ -23,9 +23,11 @@ _CONVERTS = re.compile(
 _REPEATED = re.compile(r"year|annual|month|quarter|day|half|twice|double|triple|times|again|before")
 
 
-def find_wrong_factors(parsed: ParsedChain, ledger: Ledger) -> Iterator[Misreading]:
+def find_wrong_factors(
+    parsed: ParsedChain, ledger: Ledger, givens: list[Number]
+) -> Iterator[Misreading]:
     # Without a question, the chain's own percentages say what was asked.
-    numbers = parsed.question.numbers or (mention.number for mention in ledger)
+    numbers = givens if parsed.question.numbers else (mention.number for mention in ledger)
     percents = list(islice((n for n in numbers if n.kind == "percent"), _MAX_PERCENTS))
     if not percents:
         return
@@ -54,7 +56,7 @@ def _factor_at(mention: Mention, lead: str) -> float | None:
         return None
     if value >= 2:
         return 1 / value if "%" in lead and _DIVIDES.search(lead) else None
-    if value.is_integer():
+    if value.is_integer() or mention.before == "/":
         return None
     multiplies = "*" in (mention.before, mention.after) or _MULTIPLIES.search(lead)
     return value if multiplies or _CONVERTS.search(lead) else None
@@ -92,6 +94,7 @@ def _misreading(
         right = min(share, round(1 + share, 8), round(1 - share, 8), key=lambda r: abs(r - factor))
     # Unless the percentage is named beside it, the number may be a half, or an amount of its own.
     is_share = number.kind == "plain" and factor not in (0.5, 1.5) and not number.unit.endswith("s")
+    is_share = is_share and len(ledger.newcomers) <= 2
     certain = (
         (named or (is_share and not ledger.is_worked_with(percent)))
         and is_asserted(sentence_around(step, number.start, number.end))

@@ -2,15 +2,21 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 from trustalarm.chain import Step
 from trustalarm.checks.parsed import ParsedChain, lower_case
 from trustalarm.checks.repeats import Calls, Dithering, Runs, Sentences
-from trustalarm.checks.tally import Columns, Result
+from trustalarm.checks.tally import Result
 from trustalarm.checks.wording import FUNCTION_WORDS, finding_at
 from trustalarm.verdict import Finding
 
+MEASURES = (
+    "loop_repeats",
+    "loop_found",
+    "loop_new_words_share",
+    "loop_question_words_share",
+    "loop_previous_words_share",
+)
 _BREAK = re.compile(r"[\n.?!。](?:(?<=[\n。])|(?= )(?:(?<![0-9]\.)|(?<=[ =$0-9][0-9]\.)))")
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _NUMBERED = ("step", "thought", *"0123456789#*>-")
@@ -109,22 +115,9 @@ class LoopDetector:
         return None
 
 
-@dataclass(slots=True)
-class _Tally:
-    repeats: float = 0
-    found: float = 0
-    new_words_share: float = 0
-    question_words_share: float = 0
-    previous_words_share: float = 0
-
-
-_COLUMNS = Columns("loop", _Tally)
-MEASURES = _COLUMNS.names
-
-
 def check_loops(parsed: ParsedChain) -> Result:
     detector = LoopDetector()
-    findings, tallies = [], []
+    findings, rows = [], []
     asked = set(parsed.question.words)
     seen = set(asked)
     previous: set[str] = set()
@@ -132,16 +125,13 @@ def check_loops(parsed: ParsedChain) -> Result:
         if finding := detector.add(step):
             findings.append(finding)
         words = set(text.words) - FUNCTION_WORDS
-        total = len(words) + 1
-        tallies.append(
-            _Tally(
-                repeats=math.log1p(detector.repeats),
-                found=detector.looping,
-                new_words_share=len(words - seen) / total,
-                question_words_share=len(words & asked) / total,
-                previous_words_share=len(words & previous) / total,
-            )
-        )
+        total, known = len(words) + 1, len(seen)
         seen |= words
+        shares = (
+            (len(seen) - known) / total,
+            len(words & asked) / total,
+            len(words & previous) / total,
+        )
+        rows.append([math.log1p(detector.repeats), float(detector.looping), *shares])
         previous = words
-    return findings, _COLUMNS.rows(tallies)
+    return findings, rows

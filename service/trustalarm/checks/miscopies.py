@@ -15,10 +15,12 @@ _CHANGES = re.compile(
 )
 
 
-def find_miscopies(parsed: ParsedChain, ledger: Ledger) -> Iterator[Misreading]:
-    givens = [n for n in parsed.question.numbers[:_MAX_GIVENS] if n.kind != "ordinal"]
+def find_miscopies(
+    parsed: ParsedChain, ledger: Ledger, givens: list[Number]
+) -> Iterator[Misreading]:
+    givens = givens[:_MAX_GIVENS]
     for mention in ledger.newcomers if givens else ():
-        if mention.source == "stated":
+        if mention.source == "stated" or mention.before in ("=", "^"):
             continue
         step, number = parsed.steps[mention.step], mention.number
         written = show(number.value)
@@ -47,7 +49,7 @@ def _misreading(
     step, number = parsed.steps[mention.step], mention.number
     sentence = sentence_around(step, number.start, number.end)
     is_swap = alike and sorted(show(number.value)) == sorted(show(given.value))
-    doubt = (mention.source == "implicit") + bool(_CHANGES.search(sentence))
+    doubt = (mention.source == "implicit") + bool(_CHANGES.search(sentence)) * (1 if alike else 3)
     doubt += ledger.is_worked_with(given) and not is_swap
     certain = (
         echo
@@ -90,4 +92,5 @@ def _echo(step: ParsedText, number: Number, question: ParsedText, given: Number)
 def _sides(text: ParsedText, number: Number) -> tuple[list[str], list[str]]:
     before = text.lower[max(0, number.start - _WINDOW) : number.start].rpartition(". ")[2]
     after = text.lower[number.end : number.end + _WINDOW].partition(". ")[0]
-    return find_words(before)[::-1], find_words(after)
+    # LaTeX commands are the same around every number.
+    return find_words(before.rpartition("\\")[2])[::-1], find_words(after.partition("\\")[0])

@@ -104,6 +104,9 @@ def _read_digits(
     before = lower[start - 1] if start else "\n"
     if len(digits) > _MAX_CHARACTERS:
         return ()
+    if before == "c" and len(digits) == 2 and lower.endswith("\\frac", 0, start):
+        top, bottom = map(float, digits)
+        return (Number(top / (bottom or 1), start, end, "fraction", unit, (top, bottom)),)
     if not digits.isdigit():
         value = _value_of(digits)
     elif before == "." and not lower[start - 2 : start - 1].isalnum():

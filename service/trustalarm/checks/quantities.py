@@ -64,12 +64,13 @@ _OPERATION_COUNTS = {"+": "additions", "-": "subtractions", "*": "products", "/"
 def check_quantities(parsed: ParsedChain, ledger: Ledger, stem_end: int) -> Result:
     """`stem_end` is where the question's options begin: their numbers need not be used."""
     tallies = [_Tally() for _ in parsed.steps]
-    givens = [n for n in parsed.question.numbers if n.start < stem_end and _is_needed(n)]
+    stem = [number for number in parsed.question.numbers if number.start < stem_end]
+    givens = [number for number in stem if _is_needed(number)]
     unused = [number for number in givens if not ledger.is_used(number)]
     uses = _count(ledger, tallies)
     findings: list[Finding] = []
-    misreadings = {m.mention.number.value: m for m in find_miscopies(parsed, ledger)}
-    misreadings |= {m.mention.number.value: m for m in find_wrong_factors(parsed, ledger)}
+    misreadings = {m.mention.number.value: m for m in find_miscopies(parsed, ledger, givens)}
+    misreadings |= {m.mention.number.value: m for m in find_wrong_factors(parsed, ledger, stem)}
     if misreadings:
         findings += _report_misreadings(parsed, ledger, misreadings.values(), tallies)
     findings += _follow_results(parsed, ledger, tallies, uses)

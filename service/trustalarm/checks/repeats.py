@@ -105,9 +105,9 @@ class Dithering:
         self._position += 1
         self._since_formula += 1
         self._unread.append(sentence)
-        formula = tuple(sentence.encode(errors="ignore").translate(self._FORMULA_ONLY).split())
-        if formula and hash(formula) not in self._formulas:
-            _remember(self._formulas, hash(formula), 1)
+        formula = sentence.encode(errors="ignore").translate(self._FORMULA_ONLY).split()
+        if formula and (key := hash(tuple(formula))) not in self._formulas:
+            _remember(self._formulas, key, 1)
             self._score = self._since_formula = 0
         # Words are read only once the score could reach the limit, which spares most chains.
         while self._since_formula >= self._LIMIT and self._unread:
