@@ -92,12 +92,13 @@ class Claims:
         # A figure from elsewhere in the evidence is wrong only where it is pinned on the source.
         if not matching or not (is_new or (mention.source == "given" and _is_attributed(claim))):
             return None
-        rival = _rival_figure(claim, number, matching, loosely=is_new)
+        rival = _rival_figure(claim, number, matching, loosely=mention.source == "unsourced")
         if rival is None:
             return None
         support, other = rival
+        is_baseless = (mention.source == "unsourced" or number.is_year) and len(claim.stems) > 1
         certain = (
-            (_is_attributed(claim) or (mention.source == "unsourced" and len(claim.stems) > 1))
+            (is_baseless or _is_attributed(claim))
             and number.kind != "word"
             and not mention.is_operand
             and is_asserted(claim.lower)

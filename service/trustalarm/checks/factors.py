@@ -80,7 +80,7 @@ def _is_handled(percent: Number, mention: Mention, lead: str, ledger: Ledger) ->
     """True if the percentage has its right factor already, or is being written as 40 * .01."""
     if mention.number.value == 0.01 and lead.rstrip(" *×x").endswith(show(percent.value)):
         return True
-    firsts = (ledger.first_mention.get(form) for form in forms_of(percent))
+    firsts = (ledger.first_mention.get(form) for form in forms_of(percent) if form < 100)
     return any(first and mention.follows(first) for first in firsts)
 
 

@@ -211,7 +211,7 @@ class _Grounder:
                     f"{written} is in none of the evidence; the closest is {self._labels[passage]}"
                 )
             # A surname needs no finding beside its first name's.
-            if sort != "name" or start > previous_end + 1:
+            if sort != "name" or start != previous_end + 1:
                 self._report(index, (start, end), message, certain, recovered)
             previous_end = end
 

@@ -9,6 +9,8 @@ from trustalarm.checks.wording import FUNCTION_WORDS, is_asserted, sentence_arou
 
 _MAX_GIVENS = 16
 _WINDOW = 40
+_CERTAIN = 3
+"""Points of likeness, such as two words in common and a given number that is otherwise unused."""
 _CHANGES = re.compile(
     r"\b(?:left|remain\w{0,4}|now|total|after|other|rest|then|new|altogether|still|so|therefore"
     r"|thus|combined|together|another|additional|extra|half|twice|double|means|will|second|next)\b"
@@ -24,7 +26,7 @@ def find_miscopies(
             continue
         step, number = parsed.steps[mention.step], mention.number
         written = show(number.value)
-        likeliest: tuple[int, bool, Number] | None = None
+        likeliest: tuple[float, bool, Number] | None = None
         for given in givens:
             same_unit = given.unit == number.unit
             if not (same_unit or mention.is_operand):
@@ -36,7 +38,9 @@ def find_miscopies(
                 continue
             alike = _looks_alike(written, show(given.value))
             echo = _echo(step, number, parsed.question, given) if same_unit else 0
-            is_suspect = echo >= 2 or (alike and (echo or (mention.is_operand and not first)))
+            is_suspect = echo >= (2.5 if first else 1.5) or (
+                alike and (echo >= 1 or (mention.is_operand and not first))
+            )
             if is_suspect and (likeliest is None or (echo, alike) > likeliest[:2]):
                 likeliest = echo, alike, given
         if likeliest:
@@ -44,20 +48,17 @@ def find_miscopies(
 
 
 def _misreading(
-    parsed: ParsedChain, ledger: Ledger, mention: Mention, echo: int, alike: bool, given: Number
+    parsed: ParsedChain, ledger: Ledger, mention: Mention, echo: float, alike: bool, given: Number
 ) -> Misreading:
     step, number = parsed.steps[mention.step], mention.number
     sentence = sentence_around(step, number.start, number.end)
     is_swap = alike and sorted(show(number.value)) == sorted(show(given.value))
     doubt = (mention.source == "implicit") + bool(_CHANGES.search(sentence)) * (1 if alike else 3)
     doubt += ledger.is_worked_with(given) and not is_swap
+    likeness = min(echo, 3) + alike + is_swap
+    likeness += not ledger.is_used(given) and mention.source != "implicit"
     certain = (
-        echo
-        + alike
-        + is_swap
-        + (not ledger.is_used(given) and mention.source != "implicit")
-        - doubt
-        >= 3
+        likeness - doubt >= _CERTAIN
         and is_asserted(sentence)
         and not is_rounding(number.value, given.value)
     )
@@ -78,14 +79,14 @@ def _looks_alike(written: str, right: str) -> bool:
     return any(long[:at] + long[at + 1 :] == short for at in range(len(long)))
 
 
-def _echo(step: ParsedText, number: Number, question: ParsedText, given: Number) -> int:
+def _echo(step: ParsedText, number: Number, question: ParsedText, given: Number) -> float:
     """How much of the wording around a given number is repeated around this one."""
-    score = 0
+    score = 0.0
     for ours, theirs in zip(_sides(step, number), _sides(question, given), strict=True):
         for word, original in zip(ours[:4], theirs, strict=False):
             if word != original and stem(word) != stem(original):
                 break
-            score += word not in FUNCTION_WORDS
+            score += 0.5 if word in FUNCTION_WORDS else 1
     return score + (number.kind == given.kind and number.kind in ("money", "percent"))
 
 

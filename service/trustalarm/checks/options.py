@@ -73,5 +73,5 @@ def last_choice(steps: list[ParsedText]) -> Choice | None:
 
 
 def tokens_of(text: str) -> list[str]:
-    tokens = _TOKEN.findall(text.lower())
+    tokens = _TOKEN.findall(text.lower().strip(" *."))
     return tokens[1:] if len(tokens) > 1 and tokens[0] in ("a", "an", "the") else tokens
