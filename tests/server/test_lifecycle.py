@@ -122,20 +122,29 @@ def test_a_stuck_worker_is_stopped_and_no_replacement_means_not_ready(tmp_path):
         assert service.client.post("/verify", json=SOUND).status_code == 200
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
-def test_a_signal_to_the_whole_group_finishes_what_was_accepted(stop):
+def test_sigterm_to_the_whole_group_finishes_what_was_accepted():
     with running_service(start_new_session=True) as service:
         workers = service.workers("short") + service.workers("long")
         with paused(workers):
             accepted = [send_request(service, body) for body in [SLIP] * 20 + [LONG] * 2]
             service.wait_for(QUEUED, 22)
-            os.killpg(service.process.pid, stop)
+            os.killpg(service.process.pid, signal.SIGTERM)
             wait_until(lambda: is_closed(service.port))
 
         assert [read_reply(connection)[0] for connection in accepted] == [200] * 22
         assert service.process.wait() == 0
         assert all(map(has_ended, workers))
         assert not service.events("worker_lost")
+
+
+def test_ctrl_c_drains_too_and_what_outlasts_the_drain_gets_a_503():
+    with running_service("--drain-timeout", 1) as service, paused(service.workers("short")):
+        stuck = send_request(service, SLIP)
+        service.wait_for(QUEUED, 1)
+        service.process.send_signal(signal.SIGINT)
+
+        assert read_reply(stuck)[1]["error"]["code"] == "not_ready"
+        assert service.process.wait() == 0
 
 
 def is_closed(port):

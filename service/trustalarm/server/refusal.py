@@ -19,7 +19,7 @@ CODES = {
     "invalid_request": Code(422, "A field is unknown or cannot be read."),
     "overloaded": Code(429, "The queue is full. Try again after `Retry-After` seconds."),
     "internal": Code(500, "A fault in the service."),
-    "not_ready": Code(503, "No worker can score."),
+    "not_ready": Code(503, "No worker can score, or the service is shutting down."),
     "worker_lost": Code(503, "Two workers in turn died on this request."),
     "deadline": Code(504, "Scoring took too long and was stopped."),
 }

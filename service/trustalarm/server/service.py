@@ -88,7 +88,7 @@ class Service:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.short = Lane(Shape("short", settings.workers, depth=8, niceness=0), settings)
+        self.short = Lane(Shape("short", settings.workers, depth=32, niceness=0), settings)
         self.long = Lane(Shape("long", 1, depth=1, niceness=5), settings)
         self.instruments = Instruments([self.short, self.long], settings.max_agents)
         self.model = ""
@@ -121,6 +121,10 @@ class Service:
                 submitted = time.perf_counter()
                 report, reply = await _run(job, upload.lane, receive)
         except ConnectionAbortedError:
+            return
+        except asyncio.CancelledError:
+            # Only the end of the drain cancels a request. uvicorn's own reply would not be JSON.
+            await self._refuse(Refusal("not_ready", "the service is shutting down"), upload, send)
             return
         except Exception as error:
             await self._refuse(as_refusal(error), upload, send)

@@ -28,5 +28,5 @@ class Settings:
     read_timeout: float = 30
     deadline: float = 120
     drain_delay: float = 0
-    drain_timeout: float = 25
+    drain_timeout: float = 300
     log_level: str = "info"
