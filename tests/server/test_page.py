@@ -58,7 +58,7 @@ def test_the_other_examples_are_what_they_say(page, name, status):
 
 
 def test_markup_stays_text_and_marks_count_code_points(page):
-    text = "🙂🙂 <img src=x onerror=alert(1)> and <u>so</u> there are 6 * 14 = 86 pens"
+    text = "🙂🙂 The 6 * 14 = 86 pens are in <img src=x onerror=alert()> and <u>here</u>."
     with page.expect_response("**/verify") as reply:
         verify(page, text)
     finding = reply.value.json()["findings"][0]
