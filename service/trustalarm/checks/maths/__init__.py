@@ -1,6 +1,6 @@
 """Recomputes the arithmetic and the algebra that a chain asserts.
 
-Text goes through `source` (where to look), `lexer`, `statements` and `parser`. `algebra` follows
+Text goes through `source` (where to look), `lexer`, `scanner` and `parser`. `algebra` follows
 the statements and hands those without variables to `arithmetic`. Of the claims that come out false,
 `stance` drops those that were never asserted, and `recovery` marks those that were put right.
 """
@@ -13,7 +13,7 @@ from trustalarm.checks.maths.ledger import MEASURES, Ledger, Slip
 from trustalarm.checks.maths.recovery import Recovery
 from trustalarm.checks.maths.source import Source
 from trustalarm.checks.maths.stance import is_rejected, is_supposed
-from trustalarm.checks.maths.statements import read_statements
+from trustalarm.checks.maths.scanner import read_statements
 from trustalarm.checks.parsed import ParsedChain
 from trustalarm.verdict import Finding
 
@@ -66,6 +66,7 @@ def _findings(ledger: Ledger) -> list[Finding]:
         if not recovered and is_rejected(slip, ledger) and not recovery.is_kept(slip):
             ledger.count("rejected", slip.end - 1)
             continue
+        slip.certain &= recovered or not recovery.is_passed_over(slip)
         weight = "false" if slip.certain else "doubtful"
         ledger.count("recovered" if recovered else f"{weight}_{slip.check}", slip.end - 1)
         findings.append(_finding(slip, step, recovered, ledger.source))

@@ -17,9 +17,9 @@ from trustalarm.checks.maths.expression import (
     show,
     show_value,
 )
-from trustalarm.checks.maths.ledger import Ledger, Slip
+from trustalarm.checks.maths.ledger import OTHER_BASE, Ledger, Slip
 from trustalarm.checks.maths.rounding import allowance
-from trustalarm.checks.maths.statements import Link
+from trustalarm.checks.maths.statement import Link
 from trustalarm.checks.maths.surroundings import is_cut_short, is_open_ended, is_rounded_after
 from trustalarm.checks.maths.units import is_conversion_factor, unit_of
 
@@ -99,6 +99,7 @@ def _check_congruence(link: Link, left: Node, right: Node, modulus: Node, ledger
 
 def _check_comparison(link: Link, left: Node, right: Node, ledger: Ledger) -> None:
     holds = False
+    subject = ("order", *sorted((*subject_of(left), *subject_of(right))))
     for reading in (PLAIN, _ALTERNATE, _UNITS, _BARE):
         a, b = value_or_none(left, reading), value_or_none(right, reading)
         if a is None or b is None or isinstance(a, complex) or isinstance(b, complex):
@@ -114,6 +115,7 @@ def _check_comparison(link: Link, left: Node, right: Node, ledger: Ledger) -> No
             holds |= link.relation in "≤≥" if equal else _ORDERS[link.relation](a, b)
         if holds:
             ledger.count("true", link.right.start)
+            ledger.confirmed[subject] = link.right.start
             return
     if link.relation == "≠":
         message = f"{show(left)} does equal {show(right)}"
@@ -122,7 +124,6 @@ def _check_comparison(link: Link, left: Node, right: Node, ledger: Ledger) -> No
     sure = not (is_cut_short(link, ledger) or is_open_ended(link, ledger))
     sure &= left.unit == right.unit or not (left.unit and right.unit) or _same_kind(left, right)
     sure &= "comma" not in (left.text, right.text) and len(set(link.statement.relations)) < 3
-    subject = ("order", *sorted((*subject_of(left), *subject_of(right))))
     ledger.slips.append(
         Slip(*link.span, "arithmetic", message, sure, subject=subject, may_be_test=True, rule="cmp")
     )
@@ -173,14 +174,22 @@ def _weigh_mismatch(
         doubt = _doubt(link, left, right, values, ledger)
     except OverflowError:
         return
+    if ledger.slips and _undoes(ledger.slips[-1], link, values[1]):
+        ledger.slips[-1].undone = True
+        return
     if literal(left) and not literal(right):
         left, right, values = right, left, values[::-1]
     computed, stated = values
     message = _message(left, right, computed, stated)
     slip = Slip(*link.span, "arithmetic", message, not doubt, computed, stated, subject_of(left))
     slip.may_be_test = _tests_an_equation(link, ledger)
-    slip.rule = doubt or ("approx" if approximate else link.origin or "sum")
+    slip.rule = doubt or ("approx" if approximate else "carried" * link.carried or "sum")
     ledger.slips.append(slip)
+
+
+def _undoes(slip: Slip, link: Link, value: Value) -> bool:
+    """Whether a row of equals signs goes astray at one side and comes back at the next."""
+    return slip.end == link.left.end and slip.right is not None and close(slip.right, value)
 
 
 def _tests_an_equation(link: Link, ledger: Ledger) -> bool:
@@ -255,25 +264,26 @@ def _adds_percentage(left: Node, right: Node) -> bool:
 
 def _is_label(link: Link, left: Node, right: Node, ledger: Ledger) -> bool:
     """In "Day 2 = 3 × 4" and "10% = 5 pupils" the left side names the right."""
-    if not link.is_first or not (literal(left) or is_fraction(left) or left.text == "π"):
+    if not link.is_first:
         return False
     if left.text == "π":
         return not literal(right)
+    if not (literal(left) or is_fraction(left)):
+        return False
     if left.unit and left.unit != right.unit:
         return True
+    size, other = abs(value_or_none(left) or 0), abs(value_or_none(right) or 0)
+    if left.op == "scale" and left.text != "%":
+        return False
     if literal(left) and left.op != "scale":
-        return (
-            bool(literal(right)) or link.relation != "=" or is_cut_short(link, ledger, strict=True)
-        )
+        if literal(right):
+            return right.text != "%" or size >= 1
+        return link.relation != "=" or is_cut_short(link, ledger, strict=True)
     if link.statement.maths and is_fraction(left):
         return False
     # A share is restated as another share, or else it names an amount.
-    share, other = value_or_none(left) or 0, value_or_none(right) or 0
-    restated = literal(right) or is_fraction(right)
-    has_label = any(part.unit for part in right.walk())
-    return (
-        not restated or has_label or (abs(share) <= 1 and abs(other) >= 2 and right.op != "scale")
-    )
+    is_amount = any(part.unit for part in right.walk()) or size <= 1 < 2 <= other
+    return not (literal(right) or is_fraction(right)) or (is_amount and right.op != "scale")
 
 
 def _runs_on(link: Link, right: Node, computed: Value) -> bool:
@@ -319,7 +329,7 @@ def _doubt(link: Link, left: Node, right: Node, values: tuple[Value, Value], led
         gap = computed - stated
         if any(gap % modulus == 0 and abs(stated) < max(modulus, 100) for modulus in ledger.moduli):
             return "modulus"
-        if ledger.uses_other_base and _holds_in_some_base(left, right):
+        if ledger.mentions(OTHER_BASE) and _holds_in_some_base(left, right):
             return "base"
     if _is_a_near_miss(link, right, computed, stated):
         return "near"
@@ -331,7 +341,7 @@ def _doubt(link: Link, left: Node, right: Node, values: tuple[Value, Value], led
 def _is_partial(link: Link, left: Node, right: Node, stated: Value) -> bool:
     """Whether the right side works out only a part of the left, to be followed by the rest."""
     if literal(right):
-        runs_on = not (link.is_first or link.origin or link.statement.maths) and left.op == "+"
+        runs_on = not (link.is_first or link.carried or link.statement.maths) and left.op == "+"
         return runs_on and value_or_none(left.args[-1]) == stated and left.args[-1].op == "*"
     given, used = numbers_in(left), numbers_in(right)
     labels = {part.unit for part in left.args} if left.op == "+" else set()
@@ -371,23 +381,17 @@ def _may_convert(left: Node, right: Node, ratio: float) -> bool:
 
 
 def _holds_in_some_base(left: Node, right: Node) -> bool:
-    numbers = [part for side in (left, right) for part in side.walk() if part.op == "num"]
-    written = [part.value for part in numbers]
-    try:
-        for base in range(2, 17):
-            try:
-                for part in numbers:
-                    part.value = int(part.text, base)
-            except ValueError:
-                continue
-            if value_or_none(left) == value_or_none(right):
-                return True
-    finally:
-        for part, value in zip(numbers, written, strict=True):
-            part.value = value
-    # Or one side is the other's digits in that base.
-    digits, value = (
-        (right, value_or_none(left)) if right.op == "num" else (left, value_or_none(right))
-    )
-    lowest = int(max(digits.text, default="0")) + 1 if digits.text.isdigit() else 17
-    return any(int(digits.text, base) == value for base in range(max(2, lowest), 17))
+    """Whether the claim is true with the digits of either side, or both, in another base."""
+    for base in (2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 16):
+        first, second = (
+            {value_or_none(s), value_or_none(_in_base(s, base))} for s in (left, right)
+        )
+        if first & second - {None}:
+            return True
+    return False
+
+
+def _in_base(node: Node, base: int) -> Node:
+    if node.op == "num" and node.text.isdigit() and int(max(node.text)) < base:
+        return Node("num", (), int(node.text, base))
+    return Node(node.op, tuple(_in_base(arg, base) for arg in node.args), node.value, node.text)

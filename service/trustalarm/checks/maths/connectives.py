@@ -64,7 +64,7 @@ def connective(lower: str, start: int, end: int) -> Connective:
     return Connective.FOLLOWS if words & _THEREFORE else Connective.OTHER
 
 
-def is_instruction(lower: str, start: int, end: int) -> bool:
-    """Whether the sentence that leads to `end` says that one equation is being worked on."""
-    sentence = lower[max(start, end - 120) : end].rpartition(". ")[2]
+def is_instruction(lower: str, end: int) -> bool:
+    """Whether the words that lead to `end` say that one equation is being worked on."""
+    sentence = lower[max(0, end - 120) : max(0, end)].rpartition("=")[2].rpartition(". ")[2]
     return bool(_INSTRUCTION.search(sentence)) and not _SEVERAL.search(sentence)

@@ -1,13 +1,16 @@
 """Checks that one quantity is rightly restated in another unit."""
 
+import re
+
 from trustalarm.checks.maths.evaluation import Reading, close, value_or_none
 from trustalarm.checks.maths.expression import Node, literal, show, show_value
 from trustalarm.checks.maths.ledger import Ledger, Slip
 from trustalarm.checks.maths.numerals import last_place
-from trustalarm.checks.maths.statements import Link
+from trustalarm.checks.maths.statement import Link
 from trustalarm.checks.maths.surroundings import is_cut_short, is_open_ended
 from trustalarm.checks.maths.units import UNITS, Unit, unit_of
 
+_MAP_SCALE = re.compile(r"\bscale|\bmap\b|represents|blueprint|\bmodel\b")
 _IN_BASE_UNITS = Reading(units=True)
 _DAY, _WEEK, _MONTH = (UNITS[name].size for name in ("day", "week", "month"))
 
@@ -46,7 +49,7 @@ def check_conversion(link: Link, left: Node, right: Node, ledger: Ledger) -> boo
         or is_cut_short(link, ledger)
         or is_open_ended(link, ledger)
         or _is_a_rate(given, wanted, amount, claimed)
-        or (given.dimension == "length" and ledger.uses_map_scale)
+        or (given.dimension == "length" and ledger.mentions(_MAP_SCALE))
     )
     message = f"{_quantity(left)} is {show_value(computed)} {_name(last)}, not {_quantity(right)}"
     slip = Slip(*link.span, "arithmetic", message, sure, computed, stated, subject, rule="convert")

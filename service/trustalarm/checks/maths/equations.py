@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from trustalarm.checks.maths.connectives import Connective
+from trustalarm.checks.maths.connectives import Connective, is_instruction
 from trustalarm.checks.maths.evaluation import value_or_none
 from trustalarm.checks.maths.expression import Value, show, show_value
 from trustalarm.checks.maths.ledger import Ledger, Slip
@@ -23,11 +23,9 @@ _CONDITION = re.compile(r"\b(?:if|when|for|case \d?:?)[ $\\(]{1,5}\Z")
 
 def is_comparable(equation: Equation, ledger: Ledger) -> bool:
     """Sample points say nothing of whole-number functions, or of units that look like variables."""
-    for side in (equation.left, equation.right):
-        if any(
-            p.op == "mod" or (p.op == "call" and p.text in _STEPPED and value_or_none(p) is None)
-            for p in side.walk()
-        ):
+    for part in (*equation.left.walk(), *equation.right.walk()):
+        is_stepped = part.op == "mod" or (part.op == "call" and part.text in _STEPPED)
+        if part.op == "series" or (is_stepped and value_or_none(part) is None):
             return False
     return not _PHYSICAL.search(ledger.source.text, equation.start, equation.end)
 
@@ -44,14 +42,11 @@ def false_rewrite(
         ledger.count("rewrites", after.start)
     if shared is not False or _labels(before) != _labels(after) != set():
         return None
-    related = [
-        other
-        for other in known
-        if other.variables & after.variables
-        and other.end != before.end
-        and not (other.variables == before.variables and proportional(other, before))
-    ]
-    if _has_other_source(before, after, related) or _is_rounded(before, after):
+    related = [e for e in known if e.variables & after.variables and not _is_same(e, before)]
+    if source := _other_source(before, after, related):
+        ledger.confirmed[str(source)] = after.start
+        return None
+    if _is_rounded(before, after):
         return None
     sure = _is_sure(before, after, joint, related, ledger)
     if not sure and joint is Connective.NOTHING:
@@ -71,7 +66,7 @@ def slip_in_solving(before: Equation, after: Equation, sure: bool, rule: str) ->
         stated = after.right if after.left.op == "var" else after.left
         message = f"{before} gives {solved[0]} = {values}, not {show(stated)}"
     slip = Slip(after.start, after.end, "algebra", message, sure, rule=rule)
-    slip.subject = ("solved", str(before))
+    slip.subject = str(before)
     slip.right = roots[0] if len(roots) == 1 else None
     slip.stated = solved[1] if solved else None
     return slip
@@ -83,32 +78,30 @@ def flipped_inequality(before: Equation, after: Equation, ratio: Value) -> Slip 
     if isinstance(ratio, complex) or kept == (ratio > 0):
         return None
     message = f"{after} does not follow from {before}: the sign points the wrong way"
-    return Slip(
-        after.start, after.end, "algebra", message, subject=("solved", str(before)), rule="flip"
-    )
+    return Slip(after.start, after.end, "algebra", message, subject=str(before), rule="flip")
+
+
+def _is_same(first: Equation, second: Equation) -> bool:
+    if first.end == second.end >= 0 or first is second:
+        return True
+    is_plain = first.variables == second.variables and is_rational(first.left)
+    return is_plain and is_rational(first.right) and proportional(first, second) is not None
 
 
 def _labels(equation: Equation) -> set[str]:
-    return (
-        {
-            p.unit[:3]
-            for side in (equation.left, equation.right)
-            for p in side.walk()
-            if p.unit and p.op != "var"
-        }
-        if not equation.solved
-        else set()
-    )
+    parts = () if equation.solved else (*equation.left.walk(), *equation.right.walk())
+    return {part.unit[:3] for part in parts if part.unit and part.op != "var"}
 
 
-def _has_other_source(before: Equation, after: Equation, related: Sequence[Equation]) -> bool:
-    alike = [other for other in related if other.variables == after.variables]
-    if any(proportional(other, after) for other in alike):
-        return True
+def _other_source(before: Equation, after: Equation, related: list[Equation]) -> Equation | None:
+    """An earlier equation that `after` does follow from, alone or together with others."""
+    for other in reversed(related):
+        if other.variables == after.variables and proportional(other, after):
+            return other
     if len(after.variables) > 1 and related and is_combination(after, [before, *related[-5:]]):
-        return True
+        return before
     inside = [other for other in related if other.variables <= after.variables]
-    return any(share_solutions(other, after) for other in inside[-3:])
+    return next((other for other in inside[:-4:-1] if share_solutions(other, after)), None)
 
 
 def _is_rounded(before: Equation, after: Equation) -> bool:
@@ -124,35 +117,39 @@ def _is_rounded(before: Equation, after: Equation) -> bool:
     )
 
 
+def is_derived(equation: Equation, ledger: Ledger) -> bool:
+    """Whether it is a line of working, so that the next line is unlikely to be a new equation."""
+    return equation.derived or is_instruction(ledger.source.lower, equation.start)
+
+
 def _is_sure(
-    before: Equation,
-    after: Equation,
-    joint: Connective,
-    related: Sequence[Equation],
-    ledger: Ledger,
+    before: Equation, after: Equation, joint: Connective, related: list[Equation], ledger: Ledger
 ) -> bool:
-    lower = ledger.source.lower
-    several = len(after.variables) > 1
-    if after.relation != "=" and (several or joint is Connective.FOLLOWS and not before.derived):
+    several, derived = len(after.variables) > 1, is_derived(before, ledger)
+    if after.relation != "=" and (several or (joint is Connective.FOLLOWS and not derived)):
         return False  # A bound may be weakened on purpose.
     if joint is Connective.REWRITES:
         return True
     if joint is Connective.NOTHING:
-        same_left = show(before.left) == show(after.left)
-        if "," in lower[before.end : after.start] and "\n" not in lower[before.end : after.start]:
-            return False
-        if same_left and before.left.op == "var" and several:
-            return before.derived or (
-                is_rational(after.right)
-                and "," not in lower[before.end : after.start]
-                and after.end - after.start > 20
-            )
-        shares_side = same_left or show(before.right) == show(after.right)
-        if several and not shares_side and any(after.variables <= e.variables for e in related):
-            return False
-        return before.derived or (not several and not same_left and not related)
-    if _CONDITION.search(lower, max(0, before.start - 14), before.start) and several:
+        gap = ledger.source.lower[max(0, before.end) : after.start]
+        return ("\n" in gap or "," not in gap) and _is_next_line(before, after, related, derived)
+    if not several:
+        return True
+    if _CONDITION.search(ledger.source.lower, max(0, before.start - 14), before.start):
         return False
     defines = before.left.op == "var" and after.left.op != "var"
     others = any(other.variables <= after.variables for other in related)
-    return not several or not (defines or (others and not before.derived))
+    return not (defines or (others and not derived))
+
+
+def _is_next_line(
+    before: Equation, after: Equation, related: list[Equation], derived: bool
+) -> bool:
+    """With no words between them, two equations may also be a system, or two cases."""
+    same_left = show(before.left) == show(after.left)
+    if len(after.variables) == 1:
+        return derived or not (same_left or related)
+    if same_left and before.left.op == "var":
+        return derived or (is_rational(after.right) and after.end - after.start > 20)
+    shares_side = same_left or show(before.right) == show(after.right)
+    return derived and (shares_side or not any(after.variables <= e.variables for e in related))

@@ -2,15 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from trustalarm.checks.maths.ledger import Ledger, Slip
+from trustalarm.checks.maths.ledger import OTHER_BASE, Ledger, Slip
+from trustalarm.checks.maths.phrases import CLOSE, OPEN, places
 
-MAX_TRIAL_DIVISOR = 3000
+MAX_TRIAL_DIVISOR = 1000
 
-_OPEN, _CLOSE = r"(?:\\\( ?|\$|\*\*)?", r"(?: ?\\\)|\$|\*\*)?"
 _WHOLE = r"(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})"
-_N = rf"{_OPEN}({_WHOLE}){_CLOSE}"
+_N = rf"{OPEN}({_WHOLE}){CLOSE}"
 _ENDS = r"(?![\w^!/{]|[.,]\d| ?(?:[-+*×·^/]|\\[a-z]|times|and \d|or \d))"
 _PREDICATE = re.compile(
     r" is( not|n't)?(?: also| indeed| clearly)?(?: an?)? "
@@ -24,11 +24,13 @@ _SUBJECT = re.compile(
     rf"|= ?{_N},? which\Z"
 )
 _DIVISORS = re.compile(
-    rf"(?<!common )\b(?:the|all) (positive |prime )?(?:factors|divisors) of {_N} are:?\s{{1,9}}{_OPEN}"
-    rf"((?:{_OPEN}\d{{1,9}}{_CLOSE},? (?:and )?){{1,80}}+{_OPEN}\d{{1,9}}){_CLOSE}\.(?![.\d])"
+    rf"(?<!common )\b(?:the|all) (positive |prime )?(?:factors|divisors) of {_N} are:?\s{{1,9}}{OPEN}"
+    rf"((?:{OPEN}\d{{1,9}}{CLOSE},? (?:and )?){{1,80}}+{OPEN}\d{{1,9}}){CLOSE}\.(?![.\d])"
 )
 _TIME = r"(\d\d?)(?::(\d\d))? ?([ap])\.?m\b\.?"
 _SPAN = r"(?:(\d\d?(?:\.\d\d?)?) ?(?:hours?|hrs?|h)\b)?(?: and|,)? ?(?:(\d{1,3}) ?min(?:ute)?s?\b)?"
+_AFTER_TIME = re.compile(r"m\.? (?:[-+]|plus|minus) \d")
+_TIME_ZONE = re.compile(r"time ?zone|local time")
 _CLOCK_SUM = re.compile(
     rf"(?<![\d:]){_TIME} (\+|-|plus|minus) (?=\d){_SPAN} (?:=|is|equals) {_TIME}"
 )
@@ -53,28 +55,16 @@ _WAVED_THROUGH = (
 
 def check_facts(ledger: Ledger) -> None:
     lower = ledger.source.lower
-    if any(
-        key in lower
-        for key in ("prime", "divis", "multiple", "perfect", "factor", "even", "odd", "compos")
-    ):
-        for match in _PREDICATE.finditer(lower):
-            _check_predicate(match, ledger)
-        if "ors of " in lower:
-            for match in _DIVISORS.finditer(lower):
-                _check_divisors(match, ledger)
-    if any(key in lower for key in ("m + ", "m - ", "m. + ", "m. - ", "m plus", "m minus")):
-        for match in _CLOCK_SUM.finditer(lower):
-            _check_clock(match, ledger)
+    for match in _PREDICATE.finditer(lower):
+        _check_predicate(match, ledger)
+    for match in _DIVISORS.finditer(lower) if "ors of " in lower else ():
+        _check_divisors(match, ledger)
+    for match in _CLOCK_SUM.finditer(lower) if _AFTER_TIME.search(lower) else ():
+        _check_clock(match, ledger)
     for measure, phrases in (("dead_ends", _DEAD_ENDS), ("waved_through", _WAVED_THROUGH)):
         for phrase in phrases:
-            for position in _places(phrase, lower) if phrase in lower else ():
+            for position in places(phrase, lower) if phrase in lower else ():
                 ledger.count(measure, position)
-
-
-def _places(phrase: str, text: str) -> Iterator[int]:
-    position = -1
-    while (position := text.find(phrase, position + 1)) >= 0:
-        yield position
 
 
 def _smallest_factor(number: int) -> int | None:
@@ -127,7 +117,7 @@ def _check_predicate(match: re.Match[str], ledger: Ledger) -> None:
     )
     if name == "prime" and not truth and number > 1:
         message += f": it is divisible by {_smallest_factor(number)}"
-    sure = not ledger.uses_other_base
+    sure = not ledger.mentions(OTHER_BASE)
     span = subject.start(group), match.end()
     ledger.slips.append(Slip(*span, "arithmetic", message, sure, subject=key, rule="fact"))
 
@@ -183,7 +173,7 @@ def _check_clock(match: re.Match[str], ledger: Ledger) -> None:
     message = (
         f"{asked} {unit} is {hour % 12 or 12}:{minute:02} {'pm' if hour > 11 else 'am'}, not {said}"
     )
-    sure = "zone" not in ledger.whole
+    sure = not ledger.mentions(_TIME_ZONE)
     ledger.slips.append(
         Slip(*match.span(), "arithmetic", message, sure, subject=subject, rule="clock")
     )

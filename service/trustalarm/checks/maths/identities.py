@@ -14,13 +14,16 @@ from trustalarm.checks.maths.roots import (
     sample_point,
     share_solutions,
 )
-from trustalarm.checks.maths.statements import Link
+from trustalarm.checks.maths.statement import Link
+from trustalarm.checks.maths.surroundings import is_cut_short
 
 _REWRITING = re.compile(
     r"(?:expand|expansion|factor|simplif|distribut|identity|foil|multiply(?:ing)? out|the square"
     r"|combin|like terms|rewrit)(?:(?!equation|sides?\b|solv)[^.=])*+\Z"
 )
 _SUBSTITUTING = re.compile(r"substitut|plug|since|using|given|because|know|recall|from")
+_GERUND = re.compile(r"(?:expanding|simplifying|factoring)[ $\\(]{1,4}\Z")
+_PROSE = re.compile(r"[a-z]{4}")
 _SETTING = re.compile(
     r"(?:\bset|equat|solv|\bif\b|\blet\b|such that|condition|satisf|want|need)[^.]*+\Z"
 )
@@ -35,22 +38,35 @@ def false_identity(
         return None
     start = link.statement.start
     lead = ledger.source.lower[max(0, start - 160) : start]
-    if link.is_first and not _resembles_rewriting(claim):
+    in_words = link.relation == "is"
+    if link.is_first and not in_words and not _resembles_rewriting(claim):
         return None
     related = [e for e in known if e.relation == "=" and e.variables & claim.variables]
     if _follows_from(claim, related):
         return None
-    if link.is_first:
-        sure = not _SETTING.search(lead) and bool(_REWRITING.search(lead) or _is_expansion(claim))
+    if in_words:
+        sure = not (is_cut_short(link, ledger) or _SUBSTITUTING.search(lead))
+    elif link.is_first:
+        stands_alone = not _PROSE.search(lead) and _is_expansion(claim)
+        sure = not _SETTING.search(lead) and bool(_REWRITING.search(lead) or stands_alone)
         sure |= len(link.statement.sides) > 2 and link.statement.sides[-1].variables == left
     else:
         constrained = len(left) > 1 and any(e.variables <= left for e in related)
         sure = left == right and not constrained and not _is_proportion(link)
         sure &= claim.right.op != "var" or len(left) == 1 and not _SETTING.search(lead)
-        sure &= len(left) == 1 or not _SUBSTITUTING.search(lead) or bool(link.origin)
+        sure &= len(left) == 1 or not _SUBSTITUTING.search(lead) or link.carried
     message = f"{show(claim.left)} is not the same as {show(claim.right)}"
-    rule = f"id {link.origin} {link.is_first} {min(2, len(left))}"
+    rule = f"id {link.carried} {link.is_first} {min(2, len(left))}"
     return Slip(*link.span, "algebra", message, sure, subject=show(claim.left), rule=rule)
+
+
+def is_rewriting_in_words(link: Link, ledger: Ledger) -> bool:
+    """Whether the link is as in "2(x + 3) simplifies to 2x + 6" or "expanding ... gives ..."."""
+    lower, start = ledger.source.lower, link.left.start
+    if link.relation != "is" or not link.is_last or link.left.size < 3:
+        return False
+    verb = lower[link.left.end : link.right.start]
+    return bool(_REWRITING.search(verb) or _GERUND.search(lower, max(0, start - 20), start))
 
 
 def _follows_from(claim: Equation, related: Sequence[Equation]) -> bool:
@@ -84,8 +100,8 @@ def _resembles_rewriting(claim: Equation) -> bool:
         if not a or not b:
             return False
         ratios.append(a / b)
-    if abs(ratios[0] - ratios[1]) < 1e-9:  # Like terms: 3x + 4x = 8x.
-        return claim.left.op == "+" and not _has_sum(claim.right)
+    if abs(ratios[0] - ratios[1]) < 1e-9 and not _has_sum(claim.right):  # 3x + 4x = 8x
+        return claim.left.op == "+"
     return abs(ratios[1] - 1) < 1e-3 or (_is_expansion(claim) and 0.1 < abs(ratios[1]) < 10)
 
 
@@ -98,7 +114,7 @@ def _is_expansion(claim: Equation) -> bool:
     if not _has_sum(claim.right):
         return claim.left.op == "+" and not any(map(_has_sum, claim.left.args))
     return any(
-        product.op in ("*", "^")
+        product.op in ("*", "^", "neg")
         and _has_sum(product)
         and not any(part.op == "inv" for part in product.walk())
         and terms.op == "+"

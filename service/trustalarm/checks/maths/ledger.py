@@ -32,8 +32,7 @@ MEASURES = (
 MAX_COUNT = 8.0
 _COLUMNS = {name.removeprefix("maths_"): column for column, name in enumerate(MEASURES)}
 _MODULUS = re.compile(r"mod(?:ulo|ulus)?[\s{}\\($]{0,8}(\d{1,9})|(last|units?|ones) (\w+ )?digit")
-_OTHER_BASE = re.compile(r"\bbase[- \\($]{1,4}(?!10\b)[\dbn]|binary|octal|hexadec|ternary|boolean")
-_MAP_SCALE = re.compile(r"\bscale|\bmap\b|represents|blueprint|\bmodel\b")
+OTHER_BASE = re.compile(r"\bbase[- \\($]{1,4}(?!10\b)[\dbn]|binary|octal|hexadec|ternary|boolean")
 _OWN_OPERATION = re.compile(r"operation|\bdefine|[a-z] ?\* ?[a-z]\$? ?=")
 
 
@@ -52,6 +51,8 @@ class Slip:
     """What was being worked out. A true claim on the same subject may correct this one."""
     may_be_test: bool = False
     """Claims of its kind are often tried out, so that any denial after it rejects it."""
+    undone: bool = False
+    """The very next side has the right value again."""
     rule: str = ""
 
 
@@ -67,6 +68,7 @@ class Ledger:
 
     def __post_init__(self) -> None:
         self.rows = [[0.0] * len(MEASURES) for _ in self.source.starts]
+        self._topics: dict[re.Pattern[str], bool] = {}
 
     def count(self, measure: str, position: int) -> None:
         row, column = self.rows[self.source.step_at(position)], _COLUMNS[measure]
@@ -93,13 +95,11 @@ class Ledger:
         found = {int(match[1] or 10) for match in _MODULUS.finditer(self.whole)}
         return frozenset(sorted(found - {0, 1})[:12])
 
-    @cached_property
-    def uses_other_base(self) -> bool:
-        return bool(_OTHER_BASE.search(self.whole))
-
-    @cached_property
-    def uses_map_scale(self) -> bool:
-        return bool(_MAP_SCALE.search(self.whole))
+    def mentions(self, topic: re.Pattern[str]) -> bool:
+        """Whether the question or any step matches. The text is searched once for each topic."""
+        if topic not in self._topics:
+            self._topics[topic] = bool(topic.search(self.whole))
+        return self._topics[topic]
 
     @cached_property
     def redefines_star(self) -> bool:

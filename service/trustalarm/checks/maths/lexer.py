@@ -10,11 +10,11 @@ from trustalarm.checks.maths.units import UNITS
 Token = tuple[str, Any, int, int]
 """Kind, value, start and end. The kind of an operator or a bracket is its plain sign."""
 
-_WORD = r"(?:[^\W\d_]{2,}+|[aAI](?= [a-z]{2}))(?:['’]s|[-/][A-Za-z]{2,}+|/[hs]\b)*+"
+_WORD = r"(?:[A-Za-zÀ-ÖØ-öø-ÿ]{2,}+|[aAI](?= [a-z]{2}))(?:['’]s|[-/][A-Za-z]{2,}+|/[hs]\b)*+"
 _GROUP = r"\{(?:[^{}]|\{[^{}]{0,40}\}){0,120}+\}"
 _SHARED = (
     rf"(?P<num>{NUMERAL})"
-    r"|(?P<plain>[+×÷]|=(?![=>]))"
+    r"|(?P<plain>[+×÷{}),\n]|=(?![=>])|\\(?:times|cdot|frac(?=\{))(?![a-z]))"
     r"|(?P<modulus>\((?:\\(?:text|mathrm|operatorname)\{ ?|\\b?)?mod(?:ulo)?\b ?\}?)"
     r"|(?P<degree>\^ ?(?:\\circ|\{\\circ\}))"
     r"|(?P<text>\\(?:text(?:bf|rm|it)?|mathrm|mbox|operatorname) ?\{[^{}]{0,200}+\})"
@@ -26,16 +26,18 @@ _SHARED = (
     r"|\\overline\{[A-Z]{2}\})"
     rf"|(?P<sub>_(?:{_GROUP}|\d{{1,9}}|\\[a-z]{{1,12}}|[A-Za-z])|[₀-₉]{{1,9}})"
     r"|(?P<super>[⁰¹²³⁴-⁹⁻]{1,9})"
-    r"|(?P<sign>\\[A-Za-z]++|\\.|\.\.\.|<=>|==>|[<>!=~]=|=>|-+>|\*\*|//|\S|\n)"
+    r"|(?P<space>[ \t]++)"
+    r"|(?P<sign>\\[A-Za-z]++|\\.|\.\.\.|<=>|==>|[<>!=~]=|=>|--?>|\*\*|//|\S)"
+)
+_ASIDE = (
+    r"\((?!mod)(?:[A-Za-z]{3}|(?<=[\w%] \()\$?\d[\d,.]{0,12}+%? (?!times|plus|minus)[a-z]{3})"
+    r"[\w ,'’$%.-]{0,60}+\)"
 )
 _PROSE = re.compile(
-    r"[ \t]*+(?:(?P<mark><<[^<>\n]{1,200}+>>)|(?P<aside>\((?!mod)"
-    r"(?:[A-Za-z]{3}|(?<=[\w%] \()\$?\d[\d,.]{0,12}+%? (?!times|plus|minus)[a-z]{3})[\w ,'’$%.-]{0,60}+\))"
-    rf"|(?P<words>(?![²³½¼¾π]){_WORD}(?: {{1,40}}+{_WORD})*+)|(?P<letters>[A-Za-z])|{_SHARED})".replace(
-        r"[^\W\d_]", "[A-Za-zÀ-ÖØ-öø-ÿ]"
-    )
+    rf"[ \t]{{0,80}}+(?:(?P<words>{_WORD}(?: {{1,40}}+{_WORD})*+)|(?P<letters>[A-Za-z])"
+    rf"|(?P<mark><<[^<>\n]{{1,200}}+>>)|(?P<aside>{_ASIDE})|{_SHARED})"
 )
-_MATHS = re.compile(rf"[ \t]*+(?:(?P<letters>[A-Za-z]++)|{_SHARED})")
+_MATHS = re.compile(rf"[ \t]{{0,80}}+(?:(?P<letters>[A-Za-z]++)|{_SHARED})")
 
 _FUNCTIONS = {
     name: name
@@ -98,13 +100,16 @@ _SPELLINGS: dict[tuple[str, Any], str] = {
 _SIGNS = {sign: token for token, signs in _SPELLINGS.items() for sign in signs.split()}
 _SIGNS |= {"\n": ("line", "\n"), "\\ ": ("skip", None), "\r": ("skip", None)}
 _SIGNS |= {
-    f"\\{name}": ("func", function) for name, function in _FUNCTIONS.items() if name != "sqrt"
+    f"\\{name}": ("func", function)
+    for name, function in _FUNCTIONS.items()
+    if f"\\{name}" not in _SIGNS
 }
 for _name, _letter in zip(_GREEK.split()[::2], _GREEK.split()[1::2], strict=True):
     _SIGNS[f"\\{_name}"] = _SIGNS[_letter] = ("var", _letter)
 
 _VULGAR = {"½": "12", "⅓": "13", "⅔": "23", "¼": "14", "¾": "34", "⅕": "15", "⅛": "18", "⅜": "38"}
 _SMALL_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻₀₁₂₃₄₅₆₇₈₉", "0123456789-0123456789", "_{} ")
+_CONTEXTUAL = ("!=", "?", "|")
 _LINE_WISE = ("align", "equation", "gather", "eqnarray", "split", "multline")
 
 
@@ -127,7 +132,7 @@ def lex(text: str, start: int, end: int, *, maths: bool) -> list[Token]:
             _add_sign(tokens, written, at, text, maths)
         elif kind == "letters":
             _add_letters(tokens, written, at, text)
-        else:
+        elif kind != "space":
             _add_rarer(tokens, kind, written, at)
     return tokens
 
@@ -147,7 +152,8 @@ def _add_words(tokens: list[Token], written: str, at: int, text: str) -> None:
     elif len(first := written.partition(" ")[0]) < 4 and _is_product(first, at, text):
         _add_letters(tokens, first, at, text)
         if head:
-            _add_words(tokens, written[len(first) + 1 :], at + len(first) + 1, text)
+            rest = written[len(first) + 1 :]
+            tokens.append(("words", rest.lower(), stop - len(rest), stop))
     else:
         tokens.append(("words", written.lower(), at, stop))
 
@@ -181,6 +187,10 @@ def _add_letters(tokens: list[Token], written: str, at: int, text: str) -> None:
 def _add_sign(tokens: list[Token], written: str, at: int, text: str, maths: bool) -> None:
     stop = at + len(written)
     kind, value = _SIGNS.get(written) or ("?", None)
+    if written not in _CONTEXTUAL and kind != "?":
+        if kind != "skip":
+            tokens.append((kind, value, at, stop))
+        return
     before, after = text[at - 1 : at], text[stop : stop + 1]
     if written == "**":
         tight = (before.isalnum() or before == ")") and (after.isdigit() or after == "(")

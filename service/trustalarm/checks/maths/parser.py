@@ -11,13 +11,14 @@ from trustalarm.checks.maths.expression import (
     show,
 )
 from trustalarm.checks.maths.lexer import Token
-from trustalarm.checks.maths.progressions import fill_in
+from trustalarm.checks.maths.progressions import DOTS, fill_in
 from trustalarm.checks.maths.units import SCALES
 
 MAX_DEPTH = 24
 
 _END: Token = ("end", None, 0, 0)
 _STARTS_FACTOR = frozenset(("var", "pi", "(", "{", "frac", "binom", "root", "func", "series"))
+_ENDS_FACTOR = frozenset(("+", "-", "*", "/", ")", "}", "end"))
 _STARTS_ARGUMENT = frozenset(("var", "pi", "frac"))
 _FUNCTION_LETTERS = frozenset("fghφστψζABCDEFGHIJKLMNOPQRSTUVWXYZ")
 _LISTS = frozenset(("gcd", "lcm", "max", "min", "C"))
@@ -106,6 +107,9 @@ class _Parser:
         return kind == "num" and value.text == "10" and self.tokens[at + 1][0] == "^"
 
     def implied(self) -> Node:
+        if self.kind == "num" and self.tokens[self.at + 1][0] in _ENDS_FACTOR:  # The common case.
+            plain: Node = self.take()[1]
+            return plain
         if self.kind in ("-", "+", "±"):
             sign = self.take()[0]
             if self.kind in ("-", "+", "±"):
@@ -235,8 +239,8 @@ class _Parser:
             return self.suffixed(self.tokens[self.at - 1][1])
         if kind == "pi":
             return Node("const", (), math.pi, "π")
-        if kind == "dots" and self.kind in ("+", "*"):
-            return Node("dots")
+        if kind == "dots" and self.kind in ("+", "*") and self.tokens[self.at - 2][0] == self.kind:
+            return DOTS
         raise UnreadableError
 
     def symbol(self, name: str) -> Node:

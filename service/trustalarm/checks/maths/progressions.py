@@ -3,14 +3,14 @@
 from trustalarm.checks.maths.expression import Node, UnreadableError, number, quotient
 
 MAX_FACTORS = 60
+DOTS = Node("dots")
 
 
 def fill_in(operands: list[Node], op: str) -> tuple[Node, ...]:
     """The operands of a sum or product. Dots are read only in a plain arithmetic progression."""
-    gaps = [i for i, operand in enumerate(operands) if operand.op == "dots"]
-    if not gaps:
+    if DOTS not in operands:
         return tuple(operands)
-    gap = gaps[0]
+    gap = operands.index(DOTS)
     head = [o.value for o in operands[:gap] if o.op == "num" and type(o.value) is int]
     tail = [o.value for o in operands[gap + 1 :] if o.op == "num" and type(o.value) is int]
     if len(head) + len(tail) + 1 != len(operands) or len(head) < 2 or not tail:

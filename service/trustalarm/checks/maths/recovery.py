@@ -51,6 +51,8 @@ class Recovery:
 
     def is_recovered(self, slip: Slip) -> bool:
         """The right result comes later, and the chain does not go back to the wrong one."""
+        if slip.undone:
+            return True
         redone = self.ledger.confirmed.get(slip.subject, -1)
         thought = bisect_left(self.thought_starts, slip.end)
         noticed = self.thought_starts[thought] if thought < len(self.thought_starts) else None
@@ -65,6 +67,12 @@ class Recovery:
         if restated > noticed and (restated - noticed < 400 or self.admits(thought)):
             return restated > relapse
         return False
+
+    def is_passed_over(self, slip: Slip) -> bool:
+        """Whether the chain goes on with the right value, as if the wrong one were a misprint."""
+        if not isinstance(slip.right, int | float) or abs(slip.right) < 13:
+            return False
+        return self.last_use(slip.stated) < slip.end < self.last_use(slip.right)
 
     def admits(self, thought: int) -> bool:
         return any(_ADMISSION.match(m[0]) for m in self.second_thoughts[thought : thought + 3])

@@ -8,11 +8,13 @@ from functools import lru_cache
 import numpy as np
 
 from trustalarm.checks.maths.evaluation import Reading, close, value_or_none
-from trustalarm.checks.maths.expression import Node, Value, show
+from trustalarm.checks.maths.expression import Node, UnreadableError, Value, show
 from trustalarm.checks.maths.numerals import last_place
 from trustalarm.checks.maths.rounding import looks_rounded
 
 MAX_ITERATIONS = 40
+MAX_EFFORT = 200_000
+EFFORT_PER_CHARACTER = 20
 _REAL_STARTS = (0.37, 7.3, -4.1, 130.7)
 _COMPLEX_STARTS = (0.4 + 0.9j, -2.3 + 1.1j, 6.1 - 3.2j, 1.7 + 0.3j, -0.6 - 0.7j)
 _ALGEBRAIC = frozenset(("num", "const", "var", "+", "*", "neg", "inv", "scale", "either"))
@@ -65,30 +67,47 @@ def same_value(left: Node, right: Node, variables: frozenset[str]) -> bool | Non
     return verdict
 
 
-@dataclass(slots=True)
+class Effort:
+    """Keeps the search for roots linear in the text: reading earns what searching spends."""
+
+    def __init__(self) -> None:
+        self.left = MAX_EFFORT
+        self.position = 0
+
+    def earn(self, position: int) -> None:
+        earned = EFFORT_PER_CHARACTER * max(0, position - self.position)
+        self.left, self.position = min(MAX_EFFORT, self.left + earned), max(position, self.position)
+
+    def spend(self, tokens: int) -> None:
+        if tokens > self.left:
+            raise UnreadableError
+        self.left -= tokens
+
+
+@dataclass(slots=True, eq=False)
 class Equation:
     left: Node
     right: Node
     variables: frozenset[str]
     start: int
     end: int
-    relation: str = "="
+    relation: str
+    size: int
+    effort: Effort
     derived: bool = False
     """It was reached by rewriting, so that the next line is unlikely to be a new equation."""
+    solved: tuple[str, Value] | None = None
+    """The variable and its value, if the equation is of the form x = 4."""
     samples: list[Value | None] | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.variables) == 1 and self.relation == "=":
+            for name, other in ((self.left, self.right), (self.right, self.left)):
+                if name.op == "var" and (value := value_or_none(other)) is not None:
+                    self.solved = name.text, value
 
     def __str__(self) -> str:
         return f"{show(self.left)} {self.relation} {show(self.right)}"
-
-    @property
-    def solved(self) -> tuple[str, Value] | None:
-        """The variable and its value, if the equation is of the form x = 4."""
-        if len(self.variables) != 1 or self.relation != "=":
-            return None
-        for name, other in ((self.left, self.right), (self.right, self.left)):
-            if name.op == "var" and (value := value_or_none(other)) is not None:
-                return name.text, value
-        return None
 
     def gap(self, point: Point, *, alternate: bool = False) -> Value | None:
         """The left side less the right."""
@@ -121,6 +140,8 @@ class Equation:
 
     def roots(self, point: Point, name: str) -> list[Value]:
         """Solutions for `name`, with the other variables held. Some may be missed."""
+        if self.solved:
+            return [self.solved[1]]
         found: list[Value] = []
         rational = is_rational(self.left) and is_rational(self.right)
         for start in (0.37, *_COMPLEX_STARTS) if rational else _REAL_STARTS:
@@ -141,6 +162,7 @@ class Equation:
         here = start
         for _ in range(MAX_ITERATIONS):
             point[name] = here
+            self.effort.spend(self.size + 8)
             gap = self.gap(point)
             if gap is None or here in known or abs(here) > 1e13:
                 return None
@@ -176,6 +198,7 @@ def proportional(first: Equation, second: Equation) -> Value | None:
 
 def is_combination(equation: Equation, others: Sequence[Equation]) -> bool:
     """Whether adding up multiples of the others gives the equation."""
+    equation.effort.spend(200 + 8 * sum(other.size for other in others))
     variables = equation.variables.union(*(other.variables for other in others))
     points = [sample_point(variables, draw) for draw in range(len(others) + 3)]
     rows = [[each.gap(point) for each in (*others, equation)] for point in points]

@@ -25,6 +25,8 @@ def allowance(
     for node, value, other, reading in sides:
         if (number := literal(node)) is None:
             slack += _carried_error(node, value, reading, round_pi=stated)
+        elif node is left and literal(right) and not looks_rounded(number):
+            continue
         elif number.value or approximate:
             scale = abs(value / number.value) if number.value else 1.0
             slack += scale * _own_error(number, other / scale, approximate)
@@ -61,7 +63,9 @@ def _own_error(number: Node, exact: Value, approximate: bool) -> float:
             place *= 10.0**zeros
     if approximate:
         return max(2 * place, 0.001 * abs(exact))
-    return 0.0 if is_whole and place <= 1 else place * 0.999
+    if is_whole and place <= 1:
+        return 0.0
+    return min(place * 0.999, 0.1 * abs(exact)) if "." in number.text else place * 0.999
 
 
 def _carried_error(node: Node, value: Value, reading: Reading, *, round_pi: bool) -> float:

@@ -112,16 +112,22 @@ class Solutions:
                 return
 
     def report(self, equation: Equation, point: dict[str, Value], last: Equation) -> None:
-        if any(slip.certain and equation.end < slip.end <= last.end for slip in self.ledger.slips):
+        if any(
+            slip.certain and equation.start < slip.end <= last.end for slip in self.ledger.slips
+        ):
             return  # The cause is known already.
         values = " and ".join(
             f"{name} = {show_value(value, as_fraction=True)}" for name, value in point.items()
         )
         message = f"{values} {'do' if len(point) > 1 else 'does'} not satisfy {equation}"
+        concluded = (
+            last.end == self.last_concluded and len(point) > 1 and last.start - equation.end < 150
+        )
+        sure = equation.end < 0 or concluded
         rule = f"all {equation.end < 0} {min(2, len(point))}"
         stated = last.solved[1] if last.solved else None
         self.ledger.slips.append(
-            Slip(last.start, last.end, "algebra", message, False, stated=stated, rule=rule)
+            Slip(last.start, last.end, "algebra", message, sure, stated=stated, rule=rule)
         )
 
 

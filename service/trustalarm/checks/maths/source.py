@@ -37,8 +37,8 @@ class Source:
         self.original = text = "\n".join(steps)
         if "`" in text or "[asy]" in text:
             text = _CODE.sub(lambda code: ";".ljust(len(code[0])), text)
-        self.lower = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
-        self.text = in_symbols(text, self.lower)
+        lower = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+        self.text, self.lower = in_symbols(text, lower)
         self.formulas = list(_formulas(text)) if "\\" in text or "$" in text else []
         self._formula_starts = [formula[0] for formula in self.formulas]
 
@@ -59,7 +59,8 @@ class Source:
                 outer_start, inner_start, inner_end, outer_end = formulas[index]
                 index += 1
                 if outer_start >= start:
-                    tokens += lex(text, start, outer_start, maths=False)
+                    if outer_start > start:
+                        tokens += lex(text, start, outer_start, maths=False)
                     tokens.append(("edge", True, outer_start, inner_start))
                     tokens += lex(text, inner_start, inner_end, maths=True)
                     tokens.append(("edge", False, inner_end, outer_end))

@@ -6,54 +6,61 @@ from trustalarm.checks.maths.ledger import Ledger, Slip
 
 REACH = 220
 
-_MARKUP = r"(?:[\s*$(:,]|\\[(\[]|\\text\{|\}){0,12}+"
+_MARKUP = r"(?:[\s*$(:,;]|\\[(\[]|\\text\{|\}){0,16}+"
 _SUPPOSED = re.compile(
-    r"(?:\b(?:if|whether|unless|suppose|supposing|assume|assuming|imagine|pretend|were)(?: that| we had)?"
-    r"|\b(?:would|could) (?:mean|imply|give|require|need|make|have|get|say|be true|lead to|force)(?: that| us)?"
-    r"|\b(?:claims?|claimed|says?|said|wrote|writes?|written|thinks?|thought|believes?|argues?|asserts?|"
-    r"stated|statement|assertion|assumption|mistake|error|typo|misconception)(?: that| is| was| of| like)?"
+    r"(?:\b(?:if|whether|unless|imagine|pretend|were)(?: that| we had)?"
+    r"|\b(?:suppos|assum)(?:e|ing)(?:[a-z, ]{0,40} that| we had)?"
+    r"|\b(?:would|could) (?:mean|imply|require|force|say|lead to)(?: that)?"
+    r"|\b(?:claim(?:s|ed)?|says?|said|wrote|writes|thinks?|thought|believes?|argues?|asserts?"
+    r"|stated|statement|assertion|assumption|mistake|error|typo|misconception)"
+    r"(?: that| is| was| of| like)?"
     r"|\b(?:not true|false|not the case|wrong|incorrect|untrue)(?: that| to say(?: that)?)"
-    r"|\b(?:not|never|contradiction|absurd\w*|impossible|instead of|rather than|need|want|requires?))"
-    rf"{_MARKUP}\Z|[\"“‘](?:[^\"“”\n]{{0,40}} )?(?<![\"'] )\$?\Z|~~\Z"
+    r"|\b(?:not|never|contradiction|absurdity|impossible|instead of|rather than))"
+    rf"{_MARKUP}\Z|(?<![^\s(:])[\"“‘](?:[^\"“”\n]{{0,40}} )?\$?\Z|~~\Z"
+)
+_REQUIRED = re.compile(
+    rf"\b(?:needs?|want|requires?|must have|would (?:give|make|have)){_MARKUP}\Z"
 )
 _ASKED = re.compile(r"[^.\n=:,]{0,30}\?")
 _DENIED = re.compile(
-    r"\b(?:false|contradict|impossible|absurd|not (?:true|correct|right|possible|valid|equal|hold|the case)"
-    r"|n't (?:true|right|correct|possible|hold|equal)|incorrect|wrong|untrue|invalid|nonsense"
-    r"|no (?:\w+ )?solution|never true|cannot (?:be|hold|happen)|can't be|inconsistent|extraneous|nope)"
-    r"|n't (?:true|right|correct)|[✗✘❌]|[(,.:—-] ?no\b[,.)!]"
+    r"\b(?:false|contradict|impossible|absurd|incorrect|wrong|untrue|invalid|nonsense|nope"
+    r"|no (?:\w{1,12} )?solution|never true|cannot (?:be|hold|happen)|can't be|inconsistent"
+    r"|extraneous)|(?:\bnot|n't) (?:true|correct|right|possible|valid|equal|hold|the case)"
+    r"|[✗✘❌]|[(,.:—-]\s?no\b[,.)!]"
 )
 _DOUBTED = re.compile(r"\b(?:not|no|fails?|cannot|too|reject|discard|but|however)\b|n't|≠|\\neq?\b")
 _UNEQUAL_RESULT = re.compile(r"\A[^,.\n]{0,12}(?:≠|\\neq?)")
-_SENTENCE_END = re.compile(r"[a-z]{2}[^a-z\n]{0,40}?(?:[.!?](?=\s|\Z)|\n)")
-_PROSE = re.compile(r"(?<![\\a-z])(?!(?:begin|end|align|cases)\b)[a-z]{2,}")
-_BY_CONTRADICTION = re.compile(r"for (?:the sake of )?(?:a )?contradiction|to the contrary")
+_SENTENCE_END = re.compile(r"[.!?](?=\s|\Z)|\n")
+_PROSE = re.compile(r"(?<![\\a-z])(?!(?:begin|end|align|aligned|cases)\b)[a-z]{2,}")
+_REFERS_BACK = re.compile(
+    r"(?:th(?:is|at|ese|us|erefore|ere)|which|it|but|however|no|not|nope|so|hence|since|clearly"
+    r"|wait|hmm|false|contradiction|impossible|the (?:equation|equality|last|statement|left))\b"
+)
 
 
 def is_supposed(slip: Slip, ledger: Ledger) -> bool:
     """Whether the words before the claim, or a question mark, take it out of the writer's mouth."""
-    lower = ledger.source.lower
-    before = lower[max(0, slip.start - 70) : slip.start]
-    if (match := _SUPPOSED.search(before)) and not _closes_quotation(before, match.start()):
+    lower, lead = ledger.source.lower, max(0, slip.start - 70)
+    if _SUPPOSED.search(lower, lead, slip.start) or _ASKED.match(lower, slip.end):
         return True
-    if _ASKED.match(lower, slip.end):
+    if (slip.may_be_test or slip.check == "algebra") and _REQUIRED.search(lower, lead, slip.start):
         return True
     claim = "".join(lower[slip.start : min(slip.end, slip.start + 200)].split())
     return len(claim) > 4 and claim in ledger.compact_question
 
 
 def is_rejected(slip: Slip, ledger: Ledger) -> bool:
-    """Whether the first sentence of prose after the claim denies it."""
-    lower = ledger.source.lower
-    after = lower[slip.end : slip.end + REACH]
-    prose = _PROSE.search(after)
-    end = _SENTENCE_END.search(after, prose.start()) if prose else None
-    if end and len(after[: end.end()].split()) < 4:  # Only the label of the result.
-        end = _SENTENCE_END.search(after, end.end())
-    sentence = after[: end.end()] if end else after
-    sentence = _UNEQUAL_RESULT.sub("", sentence, count=1)
-    return bool(_DENIED.search(sentence) or (slip.may_be_test and _DOUBTED.search(sentence)))
+    """Whether the rest of the sentence denies the claim, or the next one that refers back to it."""
+    after = ledger.source.lower[slip.end : slip.end + REACH]
+    rest = _sentence_end(after, 0)
+    prose = _PROSE.search(after, rest)
+    reach = prose.start() if prose else len(after)
+    if prose and _REFERS_BACK.match(after, reach):
+        reach = _sentence_end(after, reach)
+    remark = _UNEQUAL_RESULT.sub("", after[:reach])
+    return bool(_DENIED.search(remark) or (slip.may_be_test and _DOUBTED.search(remark)))
 
 
-def _closes_quotation(before: str, position: int) -> bool:
-    return before[position] == '"' and before[position - 1 : position].strip() not in ("", "(", ":")
+def _sentence_end(text: str, start: int) -> int:
+    end = _SENTENCE_END.search(text, start)
+    return end.end() if end else len(text)

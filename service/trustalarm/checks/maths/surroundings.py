@@ -3,7 +3,7 @@
 import re
 
 from trustalarm.checks.maths.ledger import Ledger
-from trustalarm.checks.maths.statements import Link
+from trustalarm.checks.maths.statement import Link
 
 _MARKUP = r"(?:[ \t*$€£(]|\\[($]){0,8}+"
 _WORD_BEFORE = re.compile(rf"([a-z]{{1,20}}|[-+×÷/^_\d)}}%'’])\.?{_MARKUP}\Z")
@@ -17,17 +17,17 @@ _OPERATES = frozenset(
 )
 _NUMBERED = frozenset(
     "step day week month year case option part round item level stage game hour figure table "  # noqa: SIM905
-    "equation example question problem no number term row column page chapter".split()
+    "equation example question problem no number term row column page chapter version python".split()
 )
 _STARTS_CLAUSE = frozenset(
     "so since that and because then thus hence therefore as but now know while or also wait "  # noqa: SIM905
-    "actually no yes is first next finally well here get have means see note recall".split()
+    "actually no yes is first next finally well here get have means see note recall need expanding simplifying factoring".split()
 )
 _GOES_ON = re.compile(
     r"(?:[ *$]|\\[)\]]){0,6}+(?:[a-z]{1,12} )?(?:times (?:as|the|that|more|[\d$])|more than|less than|fewer than|and a (?:half|third|quarter)"
     r"|and \d{1,9}/|out of|plus\b|minus\b|squared|cubed|factorial|divided by|multiplied by|to the |in base|base \d"
     r"|(?:ths?|(?:four|fif|six|seven|eigh|nin|ten|twelf|hundred)ths?|thirds?|halves|quarters?)\b|or so|[ap]\.m|o'clock|mod\b)"
-    r"|[kmb]\b|-[a-z]|[ *$]{0,3}(?:to|in|:) ?\d"
+    r"|(?<=\d)[kmb]\b|-[a-z]|[ *$]{0,3}(?:to|in|:) ?\d"
 )
 _IS_DESCRIBED = re.compile(
     r"(?:[ *$]|\\\)){0,6}+(?:[a-z]{1,12} )?(?:more|less|fewer|away|short|above|below|larger|smaller|greater|"
@@ -48,8 +48,6 @@ def is_cut_short(link: Link, ledger: Ledger, *, strict: bool = False) -> bool:
     if before is None or "." in before[0]:
         return False
     word = before[1]
-    if ledger.source.text[start - 1 : start + 1].strip()[:1] == ";":
-        return False
     if strict or link.relation in ("is", "about"):
         listed = word == "and" and _VALUE_BEFORE.search(
             ledger.source.lower, start - 30, before.start()

@@ -1,15 +1,17 @@
 """Finds statements among tokens: expressions joined by relations, without the prose around."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from trustalarm.checks.maths.expression import Node, UnreadableError
 from trustalarm.checks.maths.lexer import Token, lex
 from trustalarm.checks.maths.parser import parse
 from trustalarm.checks.maths.source import Source
+from trustalarm.checks.maths.statement import Side, Statement
 from trustalarm.checks.maths.units import SCALES, UNITS, unit_of
 
 MAX_LABEL_WORDS = 6
+MAX_SERIES = 100
+"""A ∑ costs a hundred times its length, so a chain gets only so many."""
 
 _ENDS_VALUE = frozenset(("num", "var", "pi", ")", "}", "%", "°", "!", "label", "|"))
 _STARTS_VALUE = frozenset(("num", "var", "pi", "(", "frac", "root", "func", "money", "binom"))
@@ -35,88 +37,13 @@ _UNIT_LETTERS = frozenset("mgshlLJWNKVMF")
 _NO_VARIABLES: frozenset[str] = frozenset()
 
 
-@dataclass(slots=True)
-class Side:
-    node: Node | None
-    """None if it is unreadable."""
-    variables: frozenset[str]
-    start: int
-    end: int
-    size: int
-    """Its number of tokens."""
-
-    @property
-    def constant(self) -> Node | None:
-        return None if self.variables else self.node
-
-
-@dataclass(slots=True)
-class Statement:
-    sides: list[Side] = field(default_factory=list)
-    relations: list[str] = field(default_factory=list)
-    """The relation after each side but the last."""
-    maths: bool = False
-    """It was written as LaTeX, so that we know where it starts and ends."""
-
-    @property
-    def start(self) -> int:
-        return self.sides[0].start
-
-    @property
-    def end(self) -> int:
-        return self.sides[-1].end
-
-
-@dataclass(slots=True)
-class Link:
-    """Two sides and the relation between them."""
-
-    left: Side
-    relation: str
-    right: Side
-    statement: Statement
-    modulus: Node | None = None
-    origin: str = ""
-    """How two sides that stand apart came to be linked."""
-
-    @property
-    def is_first(self) -> bool:
-        return self.left is self.statement.sides[0]
-
-    @property
-    def is_last(self) -> bool:
-        return self.right is self.statement.sides[-1]
-
-    @property
-    def span(self) -> tuple[int, int]:
-        return self.left.start, self.right.end
-
-
-def links_of(statement: Statement) -> list[Link]:
-    """A modulus holds for the links before it, back to the previous modulus."""
-    sides = statement.sides
-    links = []
-    modulus = None
-    for index in reversed(range(len(sides) - 1)):
-        left, relation, right = sides[index], statement.relations[index], sides[index + 1]
-        own = [side.node.args[1] for side in (right, left) if side.node and side.node.op == "mod"]
-        if right.node is None and relation == "≡":
-            modulus = None
-        if relation in ("is", "about") and index:
-            continue  # "the x for which f(x) = 2 is 9"
-        modulus = own[0] if own else modulus
-        links.append(Link(left, relation, right, statement, modulus))
-    return links[::-1]
-
-
 def read_statements(source: Source, constants: frozenset[str]) -> Iterator[Statement]:
+    scanner = _Scanner(source.text, constants)
     for tokens in source.token_runs():
-        yield from _Reader(source.text, constants).read(tokens)
+        yield from scanner.read(tokens)
 
 
-class _Reader:
-    __slots__ = ("constants", "found", "maths", "opened", "side", "statement", "text")
-
+class _Scanner:
     def __init__(self, text: str, constants: frozenset[str]) -> None:
         self.text = text
         self.constants = constants
@@ -125,12 +52,21 @@ class _Reader:
         self.side: list[Token] = []
         self.opened: list[int] = []
         self.maths = False
+        self.has_marks = "<<" in text
+        self.series = 0
 
     def read(self, tokens: list[Token]) -> list[Statement]:
-        marks = [token for token in tokens if token[0] == "mark"]
+        marks = [token for token in tokens if token[0] == "mark"] if self.has_marks else []
         if marks:
             tokens = [token for token in tokens if token[0] != "mark"]
-        tokens += [("break", None, 0, 0)] * 2
+        self.scan(tokens)
+        for _, _, start, end in marks:  # Calculator marks, as in <<6*14=84>>.
+            self.scan(lex(self.text, start + 2, end - 2, maths=False))
+        found, self.found = self.found, []
+        return sorted(found, key=lambda statement: statement.start) if marks else found
+
+    def scan(self, tokens: list[Token]) -> None:
+        tokens += [("break", None, 0, 0)] * 3
         for index, token in enumerate(tokens):
             kind = token[0]
             if kind in _ORDINARY:
@@ -139,20 +75,25 @@ class _Reader:
                 self.add_number(token, tokens[index - 1])
             elif kind == "rel":
                 self.add_relation(token)
+            elif kind == "words" or kind == "aside" or (kind == "var" and self.is_unit(token)):
+                self.add_words(token, tokens, index)
+            elif kind not in ("break", "edge", "line"):
+                self.add_sign(token, tokens[index - 1], tokens[index + 1])
+            elif not self.side and not self.statement.sides:
+                self.maths = token[1] if kind == "edge" else self.maths
             elif kind == "break":
                 self.finish()
-            elif kind == "words" or kind == "aside":
-                self.add_words(token, tokens, index)
-            elif kind == "edge" or kind == "line":
-                self.add_boundary(token, tokens, index)
             else:
-                self.add_sign(token, tokens[index - 1], tokens[index + 1])
-        for _, _, start, end in marks:  # Calculator marks, as in <<6*14=84>>.
-            self.read(lex(self.text, start + 2, end - 2, maths=False))
-        return sorted(self.found, key=lambda statement: statement.start) if marks else self.found
+                self.add_boundary(token, tokens, index)
 
     def after_value(self) -> bool:
         return bool(self.side) and self.side[-1][0] in _ENDS_VALUE
+
+    def is_unit(self, letter: Token) -> bool:
+        """In prose, the m of "5 m" is no variable."""
+        if self.maths or letter[1] not in _UNIT_LETTERS or not self.side:
+            return False
+        return self.side[-1][0] == "num" and self.side[-1][3] < letter[2]
 
     def add_number(self, token: Token, previous: Token) -> None:
         if previous[0] == "money":
@@ -162,19 +103,27 @@ class _Reader:
         self.side.append(token)
 
     def add_relation(self, token: Token) -> None:
+        if token[1] in ("is", "about") and self.statement.sides:
+            self.finish()  # 3x + 5 = 20 gives 3x = 15
+            return
         if self.opened:  # The statement is inside a bracket.
             inner = self.side[self.opened[-1] + 1 :]
             self.finish()
-            commas = [i for i, part in enumerate(inner) if part[0] == ","]
-            self.side = [("?", None, *inner[0][2:])] if commas else inner
+            has_comma = any(part[0] == "," for part in inner)
+            self.side = [("?", None, *inner[0][2:])] if has_comma else inner
         self.close_side(token[2])
-        self.statement.relations.append(token[1])
+        sides, relations = self.statement.sides, self.statement.relations
+        if relations in (["is"], ["about"]) and (sides[0].size < 3 or sides[1].variables):
+            del sides[0], relations[0]  # Dividing by 3 gives 2x = 4.
+        relations.append(token[1])
         self.statement.maths = self.maths
 
     def add_sign(self, token: Token, previous: Token, following: Token) -> None:
         kind = token[0]
         spaced = previous[3] < token[2] and not self.maths
-        if kind == "money" or (kind == "/" and following[0] == "words" and self.after_value()):
+        if kind in ("money", "skipped") or (
+            kind == "/" and following[0] == "words" and self.after_value()
+        ):
             return
         if kind == "(" or kind == "{":
             if spaced and self.statement.sides and self.after_value() and not self.opened:
@@ -199,6 +148,9 @@ class _Reader:
                 token = ("exclaim", *token[1:])
         elif kind == "%" and spaced and following[0] == "num":
             token = ("mod", *token[1:])
+        elif kind == "series":
+            self.series += 1
+            token = token if self.series <= MAX_SERIES else ("?", *token[1:])
         self.side.append(token)
 
     def expects_factorial(self, token: Token) -> bool:
@@ -222,25 +174,16 @@ class _Reader:
             return ("*", None, start, end)
         if spaced and following[0] == "rel" and self.statement.sides and not self.opened:
             self.finish()  # Two lines that were run together.
-        elif spaced and self.side[-1][0] == "num" and letter in _UNIT_LETTERS:
-            is_plain = following[0] not in ("^", "/", "var", "words") or letter.lower() in UNITS
-            return (
-                "label" if is_plain and following[0] != "^" else "?",
-                letter.lower(),
-                start,
-                end,
-            )
         if spaced and letter in "Rr" and following[0] == "num":
             return ("exclaim", None, start, end)
         return token
 
     def add_boundary(self, token: Token, tokens: list[Token], index: int) -> None:
         """The end of a line or a formula ends a statement, unless an operator bridges it."""
-        ahead = index + 1
-        while tokens[ahead][0] in ("edge", "line") and ahead < index + 8:
+        ahead, new_line = index, False
+        while (following := tokens[ahead][0]) in ("edge", "line") and ahead < index + 8:
+            new_line |= following == "line"
             ahead += 1
-        following = tokens[ahead][0]
-        new_line = any(tokens[i][0] == "line" for i in range(index, ahead))
         inside = self.maths and token[0] == "line"
         if token[0] == "edge":
             self.maths = token[1]
@@ -263,9 +206,12 @@ class _Reader:
         if self.after_value():
             if kind == "aside":
                 apart = tokens[index - 1][3] < start
-                self.side.append(("label" if apart else "?", "", start, end))
+                self.side.append(("label" if apart else "?", "", start, self.side[-1][3]))
             else:
                 self.add_label(token, following, tokens, index)
+        elif len(self.side) == 1 == len(self.opened) and not (self.statement.sides or self.maths):
+            self.finish()  # (since 6 × 14 = 84)
+            self.start_with_words(token, following)
         elif self.side or self.statement.sides:
             self.side.append(("?", None, start, end))
             if following[0] not in _OPERATORS and following[0] not in ("rel", "num", ")", "}"):
@@ -282,7 +228,7 @@ class _Reader:
 
     def add_label(self, token: Token, following: Token, tokens: list[Token], index: int) -> None:
         """Words after a value are its label, an operator, or the prose that ends the statement."""
-        _, words, start, end = token
+        words, start, end = token[1].lower(), token[2], token[3]
         if tokens[index - 1][0] == "/":
             words = "per " + words
         if following[0] in _STARTS_VALUE and (operator := self.operator(words, tokens, index)):
@@ -293,6 +239,9 @@ class _Reader:
         parts = words.split()
         if following[0] == "^":
             words += " ^" + _take_exponent(tokens, index + 1)
+        elif following[0] == "/" and tokens[index + 2][1] in ("s", "h"):
+            words += "/" + tokens[index + 2][1]
+            tokens[index + 1 : index + 3] = [("skipped", None, end, end)] * 2
         is_label = len(parts) <= MAX_LABEL_WORDS and _NO_LABEL.isdisjoint(parts[1:])
         is_label &= parts[0] not in _NO_LABEL or parts[0] == "total"
         if is_label and (following[0] in _OPERATORS or following[0] in ("rel", ")", "}", "aside")):
@@ -382,5 +331,5 @@ def _take_exponent(tokens: list[Token], index: int) -> str:
     exponent = tokens[index : index + length]
     digits = [token[1].text for token in exponent if token[0] == "num"]
     if len(digits) == 1 and exponent[-1][0] in ("num", "}"):
-        tokens[index : index + length] = [("money", *token[1:]) for token in exponent]
+        tokens[index : index + length] = [("skipped", *token[1:]) for token in exponent]
     return "".join(digits)
