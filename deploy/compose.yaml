@@ -7,6 +7,7 @@ services:
     build: ..
     ports: ["127.0.0.1:8000:8000"]
     environment:
+      TRUSTALARM_DRAIN_TIMEOUT: "60"
       # Passed on from your shell, if set there.
       TRUSTALARM_API_KEY:
       TRUSTALARM_WORKERS:
@@ -14,8 +15,8 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    # Longer than the service's own wait for the requests that it accepted.
-    stop_grace_period: 30s
+    # Longer than the drain timeout.
+    stop_grace_period: 65s
     restart: unless-stopped
 
   prometheus:

@@ -21,7 +21,7 @@ spec:
       # A Service named trustalarm would otherwise inject TRUSTALARM_* variables of its own.
       enableServiceLinks: false
       # Longer than the drain delay and the drain timeout together.
-      terminationGracePeriodSeconds: 40
+      terminationGracePeriodSeconds: 70
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -45,6 +45,8 @@ spec:
             # Keeps serving while the pod's removal reaches every proxy.
             - name: TRUSTALARM_DRAIN_DELAY
               value: "5"
+            - name: TRUSTALARM_DRAIN_TIMEOUT
+              value: "60"
             - name: TRUSTALARM_API_KEY
               valueFrom:
                 secretKeyRef:

@@ -15,9 +15,6 @@ alerting = need_module("grafana_foundation_sdk.models.alerting")
 Threshold = need_module("grafana_foundation_sdk.models.expr").TypeThreshold
 PrometheusQuery = need_module("grafana_foundation_sdk.models.prometheus").Dataquery
 
-# Older Grafanas cannot read the successor of this format.
-pytestmark = pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
-
 [SOURCE] = load("grafana/provisioning/datasources/prometheus.yaml")["datasources"]
 
 

@@ -6,7 +6,6 @@ import yaml
 
 from support.deploy import DEPLOY, ROOT, load, lost_keys
 from support.needs import need_module, need_program
-from trustalarm.server.settings import Settings
 
 KUSTOMIZATION = load("kubernetes/kustomization.yaml")
 MANIFESTS = {m["kind"]: m for m in (load(f"kubernetes/{n}") for n in KUSTOMIZATION["resources"])}
@@ -55,7 +54,7 @@ def test_the_manifests_point_at_each_other():
 
 def test_a_pod_has_time_to_drain():
     env = {variable["name"]: variable.get("value") for variable in CONTAINER["env"]}
-    needed = float(env["TRUSTALARM_DRAIN_DELAY"]) + Settings().drain_timeout
+    needed = float(env["TRUSTALARM_DRAIN_DELAY"]) + float(env["TRUSTALARM_DRAIN_TIMEOUT"])
     assert POD["spec"]["terminationGracePeriodSeconds"] > needed
 
 
