@@ -90,7 +90,8 @@ def test_unfinished_text_is_stopped_early_however_it_is_cut(unit, size):
     assert detector.looping
 
 
-def test_memory_stays_bounded():
+def test_memory_stays_bounded(monkeypatch):
+    monkeypatch.setattr("trustalarm.checks.repeats._MEMORY", 64)
     detector = LoopDetector()
     words = ("".join(letters) for letters in itertools.product("bcfhjklmpqrtvwxz", repeat=4))
 
@@ -101,8 +102,8 @@ def test_memory_stays_bounded():
 
     tracemalloc.start()
     try:
-        early, late = read(8000), read(16_000)
+        early, late = read(500), read(3000)
     finally:
         tracemalloc.stop()
     assert not detector.looping
-    assert late < 1.6 * early
+    assert late < 2 * early

@@ -89,8 +89,10 @@ class Claims:
     ) -> Doubt | None:
         number = mention.number
         is_new = mention.source in ("implicit", "unsourced")
+        if not matching or len(claim.numbers) > _MAX_RIVALS:
+            return None
         # A figure from elsewhere in the evidence is wrong only where it is pinned on the source.
-        if not matching or not (is_new or (mention.source == "given" and _is_attributed(claim))):
+        if not (is_new or (mention.source == "given" and _is_attributed(claim))):
             return None
         rival = _rival_figure(claim, number, matching, loosely=mention.source == "unsourced")
         if rival is None:

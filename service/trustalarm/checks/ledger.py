@@ -99,12 +99,14 @@ def forms_of(number: Number) -> tuple[float, ...]:
 
 def is_rounding(value: float, exact: float) -> bool:
     """True if `value` is `exact` rounded or cut, up or down, at its own last digit."""
+    if abs(value - exact) >= max(1.0, 0.05 * exact):
+        return False
     digits = f"{value:.10f}".rstrip("0")
     whole, _, decimals = digits.partition(".")
     if decimals:
         return abs(value - exact) < 10.0 ** -len(decimals)
     zeros = len(whole) - len(whole.rstrip("0")) if value else 0
-    return abs(value - exact) < max(1.0, min(10.0**zeros / 2 + 1e-9, 0.05 * exact))
+    return abs(value - exact) < max(1.0, 10.0**zeros / 2 + 1e-9)
 
 
 class Ledger:
@@ -238,9 +240,9 @@ class Ledger:
 
     def _is_conversion(self, value: float, step: ParsedText) -> bool:
         words = _CONVERSION_WORDS.get(value)
-        return bool(words) and not (
-            words.isdisjoint(self._question_words) and words.isdisjoint(step.words)
-        )
+        if words is None:
+            return False
+        return not (words.isdisjoint(self._question_words) and words.isdisjoint(step.words))
 
     def _is_implicit(self, number: Number) -> bool:
         known, value = self._thousandths, number.value

@@ -17,34 +17,46 @@ _CHANGES = re.compile(
 )
 
 
+Sides = tuple[list[str], list[str]]
+"""The words before a number and those after it, the nearest first."""
+
+
 def find_miscopies(
     parsed: ParsedChain, ledger: Ledger, givens: list[Number]
 ) -> Iterator[Misreading]:
-    givens = givens[:_MAX_GIVENS]
-    for mention in ledger.newcomers if givens else ():
-        if mention.source == "stated" or mention.before in ("=", "^"):
+    wording: dict[int, Sides] = {}
+    for mention in ledger.newcomers:
+        number = mention.number
+        rivals = [given for given in givens[:_MAX_GIVENS] if _could_be(given, mention, ledger)]
+        if not rivals:
             continue
-        step, number = parsed.steps[mention.step], mention.number
-        written = show(number.value)
-        likeliest: tuple[float, bool, Number] | None = None
-        for given in givens:
-            same_unit = given.unit == number.unit
-            if not (same_unit or mention.is_operand):
-                continue
-            if (given.kind == "percent") != (number.kind == "percent"):
-                continue
-            first = ledger.first_mention.get(given.value)
-            if first and mention.follows(first):
-                continue
-            alike = _looks_alike(written, show(given.value))
-            echo = _echo(step, number, parsed.question, given) if same_unit else 0
-            is_suspect = echo >= (2.5 if first else 1.5) or (
-                alike and (echo >= 1 or (mention.is_operand and not first))
-            )
-            if is_suspect and (likeliest is None or (echo, alike) > likeliest[:2]):
-                likeliest = echo, alike, given
-        if likeliest:
-            yield _misreading(parsed, ledger, mention, *likeliest)
+        written, ours = show(number.value), _sides(parsed.steps[mention.step], number)
+        suspects = []
+        for given in rivals:
+            alike, echo = _looks_alike(written, show(given.value)), 0.0
+            if given.unit == number.unit:
+                if given.start not in wording:
+                    wording[given.start] = _sides(parsed.question, given)
+                echo = _echo(ours, wording[given.start])
+                echo += number.kind == given.kind and number.kind in ("money", "percent")
+            is_unused = given.value not in ledger.first_mention
+            if echo + alike >= (1.5 if is_unused else 2.5) or (
+                alike and is_unused and mention.is_operand
+            ):
+                suspects.append((echo, alike, given))
+        if suspects:
+            yield _misreading(parsed, ledger, mention, *max(suspects, key=lambda s: s[:2]))
+
+
+def _could_be(given: Number, mention: Mention, ledger: Ledger) -> bool:
+    """False unless the number stands where the given one might, and that has not been used yet."""
+    number, first = mention.number, ledger.first_mention.get(given.value)
+    return (
+        (first is None or first.follows(mention))
+        and (given.unit == number.unit or mention.is_operand)
+        and (given.kind == "percent") == (number.kind == "percent")
+        and mention.before not in ("=", "=-", "^")
+    )
 
 
 def _misreading(
@@ -79,18 +91,18 @@ def _looks_alike(written: str, right: str) -> bool:
     return any(long[:at] + long[at + 1 :] == short for at in range(len(long)))
 
 
-def _echo(step: ParsedText, number: Number, question: ParsedText, given: Number) -> float:
-    """How much of the wording around a given number is repeated around this one."""
+def _echo(ours: Sides, theirs: Sides) -> float:
+    """How much of the wording around a given number is repeated around another."""
     score = 0.0
-    for ours, theirs in zip(_sides(step, number), _sides(question, given), strict=True):
-        for word, original in zip(ours[:4], theirs, strict=False):
-            if word != original and stem(word) != stem(original):
+    for side, original_side in zip(ours, theirs, strict=True):
+        for word, original in zip(side[:4], original_side, strict=False):
+            if word != original and (word[0] != original[0] or stem(word) != stem(original)):
                 break
             score += 0.5 if word in FUNCTION_WORDS else 1
-    return score + (number.kind == given.kind and number.kind in ("money", "percent"))
+    return score
 
 
-def _sides(text: ParsedText, number: Number) -> tuple[list[str], list[str]]:
+def _sides(text: ParsedText, number: Number) -> Sides:
     before = text.lower[max(0, number.start - _WINDOW) : number.start].rpartition(". ")[2]
     after = text.lower[number.end : number.end + _WINDOW].partition(". ")[0]
     # LaTeX commands are the same around every number.
