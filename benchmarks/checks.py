@@ -109,9 +109,7 @@ def catches(corpus):
                     after = inspect_chain(chain, disabled=ARITHMETIC)
                     new = {f.message for f in after.findings} - {f.message for f in before.findings}
                     counts.update(all=1, standing=after.first_flaw is not None, noted=bool(new))
-        print(
-            f"{spoil.__name__:13} {counts['standing']}/{counts['all']}, {counts['noted']}/{counts['all']}"
-        )
+        print(f"{spoil.__name__:13} {counts['standing']}, {counts['noted']} of {counts['all']}")
 
 
 def table(sample, prefixes):
@@ -131,9 +129,7 @@ def compare(name, train, test, prefixes):
         features, targets = table(test, used)
         risks = model.fit(*table(train, used)).predict_proba(features)[:, 1]
         scores.append(roc_auc_score(targets, risks))
-    print(
-        f"{name:13} {len(test):5} chains: AUROC {scores[0]:.3f} by length, {scores[1]:.3f} with measures"
-    )
+    print(f"{name:13} {len(test):5} chains: AUROC by length {scores[0]:.3f}, all {scores[1]:.3f}")
 
 
 def measures(corpus):
@@ -149,9 +145,7 @@ def grounding(corpus):
     test = corpus.sample("ragtruth-dev", "all")
     compare("ragtruth-dev", train, test, ("grounding",))
     lengths, targets = table(test, ())
-    print(
-        f"{'':13} characters alone, with nothing fitted: {roc_auc_score(targets, lengths[:, 0]):.3f}"
-    )
+    print(f"{'':13} characters alone: {roc_auc_score(targets, lengths[:, 0]):.3f}")
 
 
 def fastest(work, argument):
@@ -180,9 +174,7 @@ def speed(corpus):
     ]
     whole, sums, parsing = map(statistics.median, zip(*times, strict=True))
     rest = statistics.median(whole - sums for whole, sums, _ in times)
-    print(
-        f"{len(chains)} GSM8K chains of 700 to 1,000 characters, median ms: all checks {whole:.2f},"
-    )
+    print(f"{len(chains)} GSM8K chains of about 250 tokens, median ms: all checks {whole:.2f},")
     print(f"  arithmetic and algebra {sums:.2f}, the rest {rest:.2f} (parsing {parsing:.2f})")
     steps = tuple(step for chain in chains for step in chain.steps)
     short, long = (replace(chains[0], steps=steps[:count]) for count in (50, 500))

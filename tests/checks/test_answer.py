@@ -14,6 +14,7 @@ METALS = "Which metal is liquid at room temperature?\nA. iron\nB. mercury\nC. co
         ("40 - 12 = 28 stamps remain.", "The answer is 52."),
         ("40 - 12 = 28 stamps remain.", "So we get $\\boxed{27}$."),
         ("40 - 12 = 28 stamps remain.", "So Ines has 32 stamps left."),
+        ("Let x be what remains: x = 28.", "The answer is 35."),
         ("40 minus 12 is 28.", "#### 38"),
     ],
 )

@@ -16,6 +16,7 @@ def values(text):
         ("the point (1,2) and the list 4,5,6", [1, 2, 4, 5, 6]),
         ("2.5 million people paid $5k", [2_500_000, 5000]),
         ("twenty-five cats and one hundred and four dogs", [25, 104]),
+        ("one fifty-dollar bill", [1, 50]),
         ("two dozen eggs, twice a week", [24, 2]),
         ("three quarters of it, then half", [0.75, 0.5]),
         ("two and a half hours", [2.5]),

@@ -80,7 +80,7 @@ def _check_number(
         tally.is_last_result = last is not None and last.number.value == value
         tally.is_earlier_result = not tally.is_last_result
         return None
-    if last and is_rounding(value, last.number.value):
+    if last and value != last.number.value and is_rounding(value, last.number.value):
         tally.is_rounded = 1
         return None
     if value in ledger.givens:
@@ -134,6 +134,9 @@ def _is_bare_announcement(
             is_between = mention.follows(last) and (mention.step, mention.number.start) < end
             if is_between and (mention.source not in ("given", "derived") or mention.is_operand):
                 return False
+    # From "x = 10" the question may want 2x, which no spare number would show.
+    if last.source != "computed" and (first is None or first.source != "unsourced"):
+        return False
     if first is None:
         is_number = len(ParsedText(parsed.chain.answer or "").words) <= 1
         return is_number and last.step == len(parsed.steps) - 1

@@ -204,6 +204,8 @@ class Ledger:
                 self.last_result = mention
             elif value not in givens:
                 mention.source = "derived" if value in last else self._source(mention, step)
+            if before == "=" and not is_operand and value not in last and value not in givens:
+                self.last_result = mention
             if operands and not (is_operand and before):
                 operands = []
             if is_operand:

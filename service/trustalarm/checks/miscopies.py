@@ -45,7 +45,12 @@ def find_miscopies(
             ):
                 suspects.append((echo, alike, given))
         if suspects:
-            yield _misreading(parsed, ledger, mention, *max(suspects, key=lambda s: s[:2]))
+            yield _misreading(
+                parsed,
+                ledger,
+                mention,
+                *max(suspects, key=lambda s: s[0] + s[1] * len(show(s[2].value))),
+            )
 
 
 def _could_be(given: Number, mention: Mention, ledger: Ledger) -> bool:

@@ -53,8 +53,10 @@ _DIGITS = re.compile(
     r"|,[0-9]{1,2}(?![0-9]|,[0-9]))?" + _UNIT
 )
 _CARDINAL = rf"(?:{'|'.join([*_CARDINALS, *_SCALES])})\b"
+# "One fifty-dollar bill" holds two numbers: only tens and scale words take another after them.
+_JOINT = r"(?:(?:(?<=ty)|(?<=dred)|(?<=sand)|(?<=lion))[ -]|(?<=dred) and | (?=doz|hun|tho|[mb]il))"
 _SPELLED = re.compile(
-    rf"((?:{_CARDINAL}(?:(?:[ -]|(?<=dred) and ){_CARDINAL}){{0,9}})?)"
+    rf"((?:{_CARDINAL}(?:{_JOINT}{_CARDINAL}){{0,9}})?)"
     rf"(?:( and a half\b)|[ -]?({'|'.join(_DENOMINATORS)})s?\b|({_PERCENT})"
     rf"|({'|'.join(_MULTIPLES)})\b)?" + _UNIT
 )

@@ -253,7 +253,7 @@ def _report_unused(
 ) -> list[Finding]:
     """Blames each on the step that shares most words with the question's sentence about it."""
     findings = []
-    for number in unused[:_MAX_UNUSED]:
+    for number in {number.value: number for number in unused[:_MAX_UNUSED]}.values():
         topic = (
             set(find_words(sentence_around(parsed.question, number.start, number.end)))
             - FUNCTION_WORDS
