@@ -65,7 +65,7 @@ _SEPARATORS = re.compile(r"[^0-9.]")
 _LABELS = "step steps equation eq. passage passages case option statement clue figure table part"
 _LABELS += " document source question method thought action observation premise choice"
 _REFERENCES = tuple(f"{label} " for label in _LABELS.split())
-_AFTER_SIGN = frozenset(f"{sign} " for sign in "=+×/÷:,")
+_BEFORE_MARKERS = " \t\n*#>("
 _CURRENCIES = "$€£¥₹"
 _COMMANDS = ("times", "cdot", "div", "approx", "sqrt", "frac", "pm", "le", "ge", "leq", "geq", "rs")
 
@@ -76,20 +76,22 @@ def find_numbers(lower: str, words: list[str]) -> list[Number]:
     for match in _DIGITS.finditer(lower):
         digits, suffix, unit = match.groups("")
         start, end = match.span()
-        # Most numbers are a few plain digits after a sign, and cannot be labels.
-        if (
-            start > 3
-            and lower[start - 2 : start] in _AFTER_SIGN
-            and not suffix
-            and end - start < 4
-            and digits.isdigit()
-        ):
-            numbers.append(Number(float(digits), start, end, "plain", unit))
+        # Most numbers are a few plain digits in mid-line, and need none of the slower reading.
+        before = (
+            lower[start - 1]
+            if start > 1 and not suffix and end - start < 9 and digits.isdigit()
+            else ""
+        )
+        if before == "$":
+            numbers.append(Number(float(digits), start, end, "money", unit))
+        elif before == " " and lower[start - 2] not in _BEFORE_MARKERS:
+            if not lower.endswith(_REFERENCES, 0, start):
+                numbers.append(Number(float(digits), start, end, "plain", unit))
         else:
             numbers += _read_digits(lower, digits, suffix, unit, start, end)
     in_digits = len(numbers)
-    if spelled := _NUMBER_WORDS.intersection(words):
-        numbers += _find_spelled(lower, spelled, numbers)
+    if not _NUMBER_WORDS.isdisjoint(words):
+        numbers += _find_spelled(lower, _NUMBER_WORDS.intersection(words), numbers)
     if not lower.isascii():
         numbers += [
             Number(unicodedata.numeric(m[0]), m.start(), m.end(), "fraction", m[1] or "")
@@ -146,7 +148,7 @@ def _is_label(lower: str, start: int, end: int, before: str) -> bool:
     if end - start > 3 or not lower.startswith((". ", ") ", ".*"), end):
         return False
     line_break, _, opening = lower[max(0, start - 12) : start].rpartition("\n")
-    return not opening.strip(" \t*#>(") and (start <= 12 or bool(line_break))
+    return not opening.strip(_BEFORE_MARKERS) and (start <= 12 or bool(line_break))
 
 
 def _with_suffix(lower: str, number: Number, suffix: str) -> tuple[Number, ...]:

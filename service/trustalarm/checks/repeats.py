@@ -97,11 +97,19 @@ class Dithering:
         self._score = 0.0
         self._position = 0
         self._since_formula = 0
+        self._opening: list[str] = []
         self._unread: deque[str] = deque(maxlen=self._LIMIT + self._WINDOW)
         self._last_seen: dict[str, int] = {}
         self._formulas: dict[int, int] = {}
 
     def add(self, sentence: str) -> bool:
+        if self._position:
+            return self._take(sentence)
+        # A short chain cannot reach the limit, so nothing is done until there is a long one.
+        self._opening.append(sentence)
+        return len(self._opening) == self._LIMIT and any(map(self._take, self._opening))
+
+    def _take(self, sentence: str) -> bool:
         self._position += 1
         self._since_formula += 1
         self._unread.append(sentence)
