@@ -25,6 +25,11 @@ from trustalarm_training.splits import question_key, split_of
 SOURCE = "hotpotqa-paragraphs"
 
 
+class FlagAll(Policy):
+    def threshold_on(self, threshold_for):
+        return -1.0
+
+
 class Library:
     def __init__(self, files):
         rows = [row for _, _, row in files.rows(SOURCE, "pooled_corpus")]
@@ -64,7 +69,7 @@ def retry_prompt(example, remedy, verifier):
 
 def measure(examples, library, passages):
     """For each group: a question's key, and whether each search found both gold paragraphs."""
-    flag_all, default = Verifier(policy=Policy(threshold=0.0)), Verifier()
+    flag_all, default = Verifier(policy=FlagAll()), Verifier()
     remedy = remedies.evidence(library.search, passages=passages)
     groups = defaultdict(list)
     for example in examples:
