@@ -5,6 +5,7 @@ import contextlib
 import random
 import statistics
 import time
+import timeit
 from pathlib import Path
 
 from trustalarm import InputError, Limits
@@ -19,10 +20,13 @@ LIMITS = Limits()
 
 
 def seconds(request):
-    started = time.process_time()
-    with contextlib.suppress(InputError):
-        read_chain(request, LIMITS)
-    return time.process_time() - started
+    """The best of three readings. One that ends at a limit counts too."""
+
+    def read():
+        with contextlib.suppress(InputError):
+            read_chain(request, LIMITS)
+
+    return min(timeit.repeat(read, timer=time.process_time, repeat=3, number=1))
 
 
 def main():
@@ -39,10 +43,10 @@ def main():
                 typical.append(request)
     refused = sum(not is_english(chain) for chain in chains)
     print(f"taken for another language: {refused}/{len(chains)} ({refused / len(chains):.2%})")
-    median = statistics.median(min(seconds(request) for _ in range(3)) for request in typical)
+    median = statistics.median(map(seconds, typical))
     print(f"reading 800 to 1,000 characters: {median * 1000:.2f} ms, median of {len(typical)}")
     growth = max(
-        seconds(Request(reasoning=mark * 200_000)) / seconds(Request(reasoning=mark * 20_000))
+        seconds(Request(reasoning=mark * 100_000)) / seconds(Request(reasoning=mark * 10_000))
         for mark in UNCLOSED
     )
     print(f"ten times as many unclosed marks: at worst {growth:.1f} times as long")

@@ -29,6 +29,7 @@ ANSWER_KEYS = ("answer", "final_answer", "finalanswer")
 _NUMBERING_KEYS = ("step", "step_number", "number", "index", "id")
 
 _KEY = r"[\"']([A-Za-z_][\w -]{0,40})[\"'][ \t]*:"
+_ANSWER_LINE = r"[ \t]*+\"(?:final_)?answer\":"
 _OBJECT = re.compile(rf"\{{\s*+{_KEY}")
 _TOKEN = re.compile(rf"[\s,]*+(?:([{{\[])|([}}\]])|{_KEY}|([\"'])|(```|\Z)|([^\n,}}\]]+))")
 # A quote ends its string only where the structure goes on after it.
@@ -38,16 +39,14 @@ _AFTER_VALUE = {
 }
 # The closing quote may be missing too: then a key at the start of a line ends the string.
 _STRING_STOP = {
-    quote: re.compile(
-        rf"(?:[^\\\n{quote}]++|\\.|\n(?![ \t]*+\"(?:final_)?answer\":))*+([\n{quote}])", re.DOTALL
-    )
+    quote: re.compile(rf"(?:[^\\\n{quote}]++|\\.|\n(?!{_ANSWER_LINE}))*+([\n{quote}])", re.DOTALL)
     for quote in "\"'"
 }
 FIELD_START = re.compile(
     rf"(?:``` ?(?:json)?\s{{0,20}})?\{{\s{{0,20}}\"(?:{'|'.join(REASONING_KEYS)})\": ?\"",
     re.IGNORECASE,
 )
-FIELD_END = re.compile(rf"(?<!\\)\"(?=\s*+(?:,?\s*+{_KEY}|\}}))")
+FIELD_END = re.compile(rf"(?<!\\)\"(?=\s*+(?:,?\s*+{_KEY}|\}}))|\n(?={_ANSWER_LINE})")
 """With `FIELD_START`, the edges of a reasoning field in a reply that is still being written."""
 _FENCE_OPENER = re.compile(r"``` ?(?:json|JSON)?\s*\Z")
 _FENCE_CLOSER = re.compile(r"\s*+```(?![A-Za-z])")
