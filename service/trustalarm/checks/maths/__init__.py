@@ -11,14 +11,15 @@ from trustalarm.checks.maths.algebra import Working
 from trustalarm.checks.maths.facts import check_facts
 from trustalarm.checks.maths.ledger import MEASURES, Ledger, Slip
 from trustalarm.checks.maths.recovery import Recovery
+from trustalarm.checks.maths.scanner import read_statements
 from trustalarm.checks.maths.source import Source
 from trustalarm.checks.maths.stance import is_rejected, is_supposed
-from trustalarm.checks.maths.scanner import read_statements
 from trustalarm.checks.parsed import ParsedChain
 from trustalarm.verdict import Finding
 
 __all__ = ["MEASURES", "check_maths"]
 
+_OPTIONS = re.compile(r"(?<!\w)\(A\)|\nA[.):] ")
 _IMAGINARY = re.compile(r"complex|imaginary|\bi\^\{?2|\bi²|[\d)}]i\b ?[)}]|[-+] ?\d{0,9}i\)")
 
 
@@ -31,7 +32,9 @@ def check_maths(parsed: ParsedChain) -> tuple[list[Finding], list[list[float]]]:
     working = Working(ledger)
     constants = _constants(ledger)
     if "=" in chain.question:
-        working.take_as_given(read_statements(Source([chain.question]), constants))
+        working.take_as_given(
+            read_statements(Source([_OPTIONS.split(chain.question, 1)[0]]), constants)
+        )
     for statement in read_statements(ledger.source, constants):
         working.read(statement)
     working.finish()

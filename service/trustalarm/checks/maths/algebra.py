@@ -73,12 +73,15 @@ class Working:
                 if right.node is None and right.size > 1:
                     self.ledger.count("unreadable", right.start)
             elif not left.variables and not right.variables:
-                check_arithmetic(link, left.node, right.node, self.ledger)
+                try:
+                    check_arithmetic(link, left.node, right.node, self.ledger)
+                except ArithmeticError:  # Numbers at the limits of floating point.
+                    self.ledger.count("unreadable", right.start)
             elif link.modulus is None:
                 with_variables.append(link)
         try:
             final = with_variables and self.read_algebra(with_variables, links[0].carried)
-        except (UnreadableError, OverflowError):
+        except (UnreadableError, ArithmeticError):
             self.ledger.count("unreadable", statement.start)
             final = None
         self.previous, self.open_equation = statement, final or None
@@ -111,7 +114,7 @@ class Working:
 
     def finish(self) -> None:
         if self.solutions.values:
-            with suppress(UnreadableError, OverflowError):
+            with suppress(UnreadableError, ArithmeticError):
                 self.solutions.check_together(self.first_equations)
 
     def remember(self, equation: Equation) -> None:
@@ -195,6 +198,8 @@ class Working:
         if final and (solved := final.solved) and statement.relations[-1] == "=":
             worked = equation is not final and len(equation.variables) == 1 and not judged
             self.solutions.note(final, *solved, self.known, judged=judged or worked)
+        elif not equation.solved:
+            self.solutions.note_definition(equation)
         if final is not equation and not equation.solved:
             self.remember(equation)
         if final:

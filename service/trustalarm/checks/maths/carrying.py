@@ -2,7 +2,7 @@
 
 import re
 
-from trustalarm.checks.maths.connectives import MAX_GAP, Connective, connective
+from trustalarm.checks.maths.connectives import MAX_GAP, Connective, connective, is_one_of_several
 from trustalarm.checks.maths.expression import Node, is_fraction, literal, shape
 from trustalarm.checks.maths.source import Source
 from trustalarm.checks.maths.statement import Link, Side, Statement
@@ -38,6 +38,11 @@ def carried_link(previous: Statement, statement: Statement, source: Source) -> L
     if not statement.relations:
         is_whole = not _ONLY_A_PART.search(source.lower, previous.end, statement.start)
         return link if rewrites and is_whole else None
+    opening = previous.sides[1].node if first.size and len(previous.sides) > 2 else None
+    if opening and shape(opening) == shape(target):  # The same formula, for another case.
+        return None
+    if first.size and not rewrites and is_one_of_several(source.lower, previous.start):
+        return None
     if first.node is not None:  # A variable may take another value on the next line.
         if last.variables or link.right.variables or not first.variables:
             return None

@@ -32,13 +32,17 @@ _FILLERS = frozenset(
     left right hand one through entire whole fraction fractions denominator denominators numerator
     common quadratic formula root roots constant constants step let s need will value variable form
     standard with inside parentheses brackets together involving containing other results result
-    resulting following rid get i ll should do at into using use zero equal""".split()  # noqa: SIM905
+    resulting following rid get i ll should do at using use zero equal""".split()  # noqa: SIM905
 )
 _LATEX = re.compile(
     r"\\(?!implies|rightarrow|longrightarrow|iff|leftrightarrow)[a-z]+(?:\{(?:align|equat)\w+\*?\})?"
 )
 _OTHER_EQUATION = re.compile(
     r"equation[ (]{1,3}\d|from (?:the |this )?(?:eq|\(\d)|(?:from|and)[ $(\\]{0,5}\Z|\n\(?\d[.)]"
+)
+_IN_A_ROW = re.compile(r"(?:\b(?:or|and)\b|\\q?quad|\\implies|arrow|=>|[⇒→])[ $\\({}]{0,8}\Z")
+_ANNOUNCES_SEVERAL = re.compile(
+    r"\b(?:equations|system|cases|solutions|roots|(?:two|possible) values)\b[^=.]{0,40}\Z"
 )
 _INSTRUCTION = re.compile(r"substitut|simplif|solv|expand|both sides|plug|rearrang|multiply|combin")
 _SEVERAL = re.compile(
@@ -48,7 +52,7 @@ _WORD = re.compile(r"[a-z]{2,}|[⇒⟹→⇔]|[=-]>")
 
 
 def connective(lower: str, start: int, end: int) -> Connective:
-    """Classifies `lower[start:end]`. Any word outside the vocabulary of rewriting makes it OTHER."""
+    """Classifies `lower[start:end]`. A word outside the vocabulary of rewriting gives OTHER."""
     if not 0 <= end - start <= MAX_GAP:
         return Connective.OTHER
     gap = _LATEX.sub(" ", lower[start:end])
@@ -62,6 +66,12 @@ def connective(lower: str, start: int, end: int) -> Connective:
     if words & _ACTIONS:
         return Connective.REWRITES
     return Connective.FOLLOWS if words & _THEREFORE else Connective.OTHER
+
+
+def is_one_of_several(lower: str, start: int) -> bool:
+    """Whether the statement at `start` is part of a list, so that the next line starts afresh."""
+    lead = lower[max(0, start - 100) : max(0, start)]
+    return bool(_IN_A_ROW.search(lead) or _ANNOUNCES_SEVERAL.search(lead))
 
 
 def is_instruction(lower: str, end: int) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from trustalarm.checks.maths.evaluation import Reading, close, value_or_none
+from trustalarm.checks.maths.evaluation import IN_BASE_UNITS, close, value_or_none
 from trustalarm.checks.maths.expression import Node, literal, show, show_value
 from trustalarm.checks.maths.ledger import Ledger, Slip
 from trustalarm.checks.maths.numerals import last_place
@@ -11,7 +11,6 @@ from trustalarm.checks.maths.surroundings import is_cut_short, is_open_ended
 from trustalarm.checks.maths.units import UNITS, Unit, unit_of
 
 _MAP_SCALE = re.compile(r"\bscale|\bmap\b|represents|blueprint|\bmodel\b")
-_IN_BASE_UNITS = Reading(units=True)
 _DAY, _WEEK, _MONTH = (UNITS[name].size for name in ("day", "week", "month"))
 
 
@@ -27,7 +26,7 @@ def check_conversion(link: Link, left: Node, right: Node, ledger: Ledger) -> boo
         return False
     if given == wanted and first is left and last is right:
         return False
-    amount, claimed = value_or_none(left, _IN_BASE_UNITS), value_or_none(right, _IN_BASE_UNITS)
+    amount, claimed = value_or_none(left, IN_BASE_UNITS), value_or_none(right, IN_BASE_UNITS)
     number = literal(last)
     if not isinstance(amount, int | float) or not isinstance(claimed, int | float) or not number:
         return True
@@ -52,7 +51,7 @@ def check_conversion(link: Link, left: Node, right: Node, ledger: Ledger) -> boo
         or (given.dimension == "length" and ledger.mentions(_MAP_SCALE))
     )
     message = f"{_quantity(left)} is {show_value(computed)} {_name(last)}, not {_quantity(right)}"
-    slip = Slip(*link.span, "arithmetic", message, sure, computed, stated, subject, rule="convert")
+    slip = Slip(*link.span, "arithmetic", message, sure, computed, stated, subject)
     ledger.slips.append(slip)
     return True
 
@@ -81,15 +80,8 @@ def _tolerance(given: Unit, wanted: Unit) -> float:
         return 0.1  # A kilobyte is 1,000 or 1,024 bytes.
     if given.dimension == "time" and sizes[0] < _MONTH <= sizes[1]:
         return 0.09  # A month is 4 weeks or 28 to 31 days.
-    factor = sizes[1] / sizes[0]
-    return (
-        0.0
-        if abs(factor - round(factor)) < 1e-6
-        or given.dimension == "speed"
-        and factor < 3.61
-        and factor > 3.59
-        else 0.025
-    )
+    factor = round(sizes[1] / sizes[0], 6)
+    return 0.0 if factor.is_integer() or factor == 3.6 else 0.025
 
 
 def _is_a_rate(given: Unit, wanted: Unit, amount: float, claimed: float) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from trustalarm.checks.maths.connectives import Connective, is_instruction
+from trustalarm.checks.maths.connectives import Connective, is_instruction, is_one_of_several
 from trustalarm.checks.maths.evaluation import value_or_none
 from trustalarm.checks.maths.expression import Value, show, show_value
 from trustalarm.checks.maths.ledger import Ledger, Slip
@@ -18,7 +18,7 @@ from trustalarm.checks.maths.roots import (
 
 _STEPPED = frozenset(("floor", "ceil", "gcd", "lcm", "factorial", "max", "min", "P"))
 _PHYSICAL = re.compile(r"\d\.\d+ [a-zA-Z]\b|m/s|\d ?k[gJ]\b|mol\b|10\^\{?-")
-_CONDITION = re.compile(r"\b(?:if|when|for|case \d?:?)[ $\\(]{1,5}\Z")
+_CONDITION = re.compile(r"\b(?:if|when|for|case \d?:?|into(?: [a-z]{3,9}){0,3})[ $\\(]{1,5}\Z")
 
 
 def is_comparable(equation: Equation, ledger: Ledger) -> bool:
@@ -51,11 +51,10 @@ def false_rewrite(
     sure = _is_sure(before, after, joint, related, ledger)
     if not sure and joint is Connective.NOTHING:
         return None
-    rule = f"eq {joint.name} {min(2, len(after.variables))} {after.relation == '='}"
-    return slip_in_solving(before, after, sure, rule)
+    return slip_in_solving(before, after, sure)
 
 
-def slip_in_solving(before: Equation, after: Equation, sure: bool, rule: str) -> Slip:
+def slip_in_solving(before: Equation, after: Equation, sure: bool) -> Slip:
     message = f"{after} does not follow from {before}"
     roots: list[Value] = []
     if len(before.variables) == 1:
@@ -65,7 +64,7 @@ def slip_in_solving(before: Equation, after: Equation, sure: bool, rule: str) ->
         values = " or ".join(show_value(root, as_fraction=True) for root in roots)
         stated = after.right if after.left.op == "var" else after.left
         message = f"{before} gives {solved[0]} = {values}, not {show(stated)}"
-    slip = Slip(after.start, after.end, "algebra", message, sure, rule=rule)
+    slip = Slip(after.start, after.end, "algebra", message, sure)
     slip.subject = str(before)
     slip.right = roots[0] if len(roots) == 1 else None
     slip.stated = solved[1] if solved else None
@@ -78,7 +77,7 @@ def flipped_inequality(before: Equation, after: Equation, ratio: Value) -> Slip 
     if isinstance(ratio, complex) or kept == (ratio > 0):
         return None
     message = f"{after} does not follow from {before}: the sign points the wrong way"
-    return Slip(after.start, after.end, "algebra", message, subject=str(before), rule="flip")
+    return Slip(after.start, after.end, "algebra", message, subject=str(before))
 
 
 def _is_same(first: Equation, second: Equation) -> bool:
@@ -131,11 +130,13 @@ def _is_sure(
     if joint is Connective.REWRITES:
         return True
     if joint is Connective.NOTHING:
+        if is_one_of_several(ledger.source.lower, before.start):
+            return False
         gap = ledger.source.lower[max(0, before.end) : after.start]
         return ("\n" in gap or "," not in gap) and _is_next_line(before, after, related, derived)
     if not several:
         return True
-    if _CONDITION.search(ledger.source.lower, max(0, before.start - 14), before.start):
+    if _CONDITION.search(ledger.source.lower, max(0, before.start - 40), before.start):
         return False
     defines = before.left.op == "var" and after.left.op != "var"
     others = any(other.variables <= after.variables for other in related)
@@ -147,6 +148,8 @@ def _is_next_line(
 ) -> bool:
     """With no words between them, two equations may also be a system, or two cases."""
     same_left = show(before.left) == show(after.left)
+    if after.relation != "=":
+        return derived and before.left.op != "var"
     if len(after.variables) == 1:
         return derived or not (same_left or related)
     if same_left and before.left.op == "var":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from trustalarm.checks.maths.expression import Node, UnreadableError, Value
+from trustalarm.checks.maths.expression import Node, UnreadableError, Value, has
 from trustalarm.checks.maths.units import unit_of
 
 MAX_BITS = 4000
@@ -30,7 +30,8 @@ class Reading:
     nudge: float = 0.0
 
 
-PLAIN = Reading()
+PLAIN, BARE, ALTERNATE = Reading(), Reading(bare=True), Reading(alternate=True)
+IN_BASE_UNITS = Reading(units=True)
 
 
 def evaluate(node: Node, reading: Reading = PLAIN) -> Value:
@@ -129,7 +130,7 @@ def _rarer_value(node: Node, reading: Reading) -> Value:
         return remainder
     name = node.text
     if name in _TRIGONOMETRY:
-        in_degrees = reading.bare if _has_degrees(args[0]) else reading.alternate
+        in_degrees = reading.bare if has(args[0], "scale") else reading.alternate
         return _TRIGONOMETRY[name](operands[0] * math.pi / 180 if in_degrees else operands[0])
     if name in _INVERSE_TRIGONOMETRY:
         angle = _INVERSE_TRIGONOMETRY[name](operands[0])
@@ -137,10 +138,6 @@ def _rarer_value(node: Node, reading: Reading) -> Value:
     if name == "log" and len(operands) == 1:
         operands.append(math.e if reading.alternate else 10)
     return _FUNCTIONS[name](*operands)
-
-
-def _has_degrees(node: Node) -> bool:
-    return any(part.op == "scale" for part in node.walk())
 
 
 def _product(node: Node, reading: Reading) -> Value:
@@ -201,7 +198,8 @@ def _whole(value: Any) -> int:
         return value
     if abs(value) > 1e15 or abs(value - round(value)) > 1e-9:
         raise UnreadableError
-    return int(round(value))
+    whole: int = round(value)
+    return whole
 
 
 def _small(value: Value) -> int:

@@ -70,6 +70,10 @@ def is_fraction(node: Node) -> bool:
     return literal(node.args[0]) is not None and node.args[1].args[0].op == "num"
 
 
+def has(node: Node, op: str) -> bool:
+    return any(part.op == op for part in node.walk())
+
+
 def numbers_in(node: Node) -> list[Value]:
     return [part.value for part in node.walk() if part.op == "num"]
 

@@ -8,6 +8,7 @@ from trustalarm.checks.maths.ledger import OTHER_BASE, Ledger, Slip
 from trustalarm.checks.maths.phrases import CLOSE, OPEN, places
 
 MAX_TRIAL_DIVISOR = 1000
+MAX_SURE_LIST = 10
 
 _WHOLE = r"(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})"
 _N = rf"{OPEN}({_WHOLE}){CLOSE}"
@@ -18,13 +19,14 @@ _PREDICATE = re.compile(
     r"(?= ?[.,;:)(\n]|\Z| number| integer| and| so| because| since| as\b)"
     rf"|(?:evenly |exactly )?(divisible by|multiple of|factor of|divisor of) {_N}{_ENDS})"
 )
+_OPENS_CLAUSE = "so|since|because|as|that|thus|therefore|hence|but|and|number|then|now|yes|no"
+# The number must be the whole subject: not the end of "3 and 5", "2 + 7" or "the square of 3".
 _SUBJECT = re.compile(
-    r"(?:\A|[\n.:;(]\s{0,9}(?:- )?|(?:\b(?:so|since|because|as|that|thus|therefore|hence|but|and|number|then|now|yes|no)"
-    rf"|(?<![\d)$])(?<!\d ),),? )(?<!\d and )(?<![)$] and )(?<!\d, and )(?<!\d\.){_N}(?:,? which)?\Z"
-    rf"|= ?{_N},? which\Z"
+    rf"(?:\A|[\n.:;(]\s{{0,9}}(?:- )?|(?:\b(?:{_OPENS_CLAUSE})|(?<![\d)$])(?<!\d ),),? )"
+    rf"(?<![\d)$] and )(?<!\d, and )(?<!\d\.){_N}(?:,? which)?\Z|= ?{_N},? which\Z"
 )
 _DIVISORS = re.compile(
-    rf"(?<!common )\b(?:the|all) (positive |prime )?(?:factors|divisors) of {_N} are:?\s{{1,9}}{OPEN}"
+    rf"\b(?:the|all) (positive |prime )?(?:factors|divisors) of {_N} are:?\s{{1,9}}{OPEN}"
     rf"((?:{OPEN}\d{{1,9}}{CLOSE},? (?:and )?){{1,80}}+{OPEN}\d{{1,9}}){CLOSE}\.(?![.\d])"
 )
 _TIME = r"(\d\d?)(?::(\d\d))? ?([ap])\.?m\b\.?"
@@ -119,7 +121,7 @@ def _check_predicate(match: re.Match[str], ledger: Ledger) -> None:
         message += f": it is divisible by {_smallest_factor(number)}"
     sure = not ledger.mentions(OTHER_BASE)
     span = subject.start(group), match.end()
-    ledger.slips.append(Slip(*span, "arithmetic", message, sure, subject=key, rule="fact"))
+    ledger.slips.append(Slip(*span, "arithmetic", message, sure, subject=key))
 
 
 def _check_divisors(match: re.Match[str], ledger: Ledger) -> None:
@@ -147,8 +149,8 @@ def _check_divisors(match: re.Match[str], ledger: Ledger) -> None:
         "arithmetic",
         message,
         subject=(kind, number),
-        rule="divisors",
     )
+    slip.certain = len(listed) <= MAX_SURE_LIST  # One stray entry in a long list seldom matters.
     ledger.slips.append(slip)
 
 
@@ -174,6 +176,4 @@ def _check_clock(match: re.Match[str], ledger: Ledger) -> None:
         f"{asked} {unit} is {hour % 12 or 12}:{minute:02} {'pm' if hour > 11 else 'am'}, not {said}"
     )
     sure = not ledger.mentions(_TIME_ZONE)
-    ledger.slips.append(
-        Slip(*match.span(), "arithmetic", message, sure, subject=subject, rule="clock")
-    )
+    ledger.slips.append(Slip(*match.span(), "arithmetic", message, sure, subject=subject))

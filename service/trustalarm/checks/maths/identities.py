@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from trustalarm.checks.maths.evaluation import Reading, value_or_none
-from trustalarm.checks.maths.expression import Node, numbers_in, show
+from trustalarm.checks.maths.expression import Node, has, numbers_in, show
 from trustalarm.checks.maths.ledger import Ledger, Slip
 from trustalarm.checks.maths.roots import (
     Equation,
@@ -25,7 +25,7 @@ _SUBSTITUTING = re.compile(r"substitut|plug|since|using|given|because|know|recal
 _GERUND = re.compile(r"(?:expanding|simplifying|factoring)[ $\\(]{1,4}\Z")
 _PROSE = re.compile(r"[a-z]{4}")
 _SETTING = re.compile(
-    r"(?:\bset|equat|solv|\bif\b|\blet\b|such that|condition|satisf|want|need)[^.]*+\Z"
+    r"(?:\bset|equat|proportion|solv|\bif\b|\blet\b|such that|condition|satisf|want|need)[^.]*+\Z"
 )
 
 
@@ -53,11 +53,11 @@ def false_identity(
     else:
         constrained = len(left) > 1 and any(e.variables <= left for e in related)
         sure = left == right and not constrained and not _is_proportion(link)
-        sure &= claim.right.op != "var" or len(left) == 1 and not _SETTING.search(lead)
+        sure &= "proportion" not in lead
+        sure &= claim.right.op != "var" or (len(left) == 1 and not _SETTING.search(lead))
         sure &= len(left) == 1 or not _SUBSTITUTING.search(lead) or link.carried
     message = f"{show(claim.left)} is not the same as {show(claim.right)}"
-    rule = f"id {link.carried} {link.is_first} {min(2, len(left))}"
-    return Slip(*link.span, "algebra", message, sure, subject=show(claim.left), rule=rule)
+    return Slip(*link.span, "algebra", message, sure, subject=show(claim.left))
 
 
 def is_rewriting_in_words(link: Link, ledger: Ledger) -> bool:
@@ -106,7 +106,7 @@ def _resembles_rewriting(claim: Equation) -> bool:
 
 
 def _has_sum(node: Node) -> bool:
-    return any(part.op == "+" for part in node.walk())
+    return has(node, "+")
 
 
 def _is_expansion(claim: Equation) -> bool:
@@ -116,7 +116,7 @@ def _is_expansion(claim: Equation) -> bool:
     return any(
         product.op in ("*", "^", "neg")
         and _has_sum(product)
-        and not any(part.op == "inv" for part in product.walk())
+        and not has(product, "inv")
         and terms.op == "+"
         and not any(map(_has_sum, terms.args))
         for product, terms in ((claim.left, claim.right), (claim.right, claim.left))

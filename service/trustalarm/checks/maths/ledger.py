@@ -31,7 +31,9 @@ MEASURES = (
 
 MAX_COUNT = 8.0
 _COLUMNS = {name.removeprefix("maths_"): column for column, name in enumerate(MEASURES)}
-_MODULUS = re.compile(r"mod(?:ulo|ulus)?[\s{}\\($]{0,8}(\d{1,9})|(last|units?|ones) (\w+ )?digit")
+_MODULUS = re.compile(
+    r"(?:mod(?:ulo|ulus)?|z\}?_)[\s{}\\($]{0,8}(\d{1,9})|(last|units?|ones) (\w+ )?digit"
+)
 OTHER_BASE = re.compile(r"\bbase[- \\($]{1,4}(?!10\b)[\dbn]|binary|octal|hexadec|ternary|boolean")
 _OWN_OPERATION = re.compile(r"operation|\bdefine|[a-z] ?\* ?[a-z]\$? ?=")
 
@@ -53,7 +55,6 @@ class Slip:
     """Claims of its kind are often tried out, so that any denial after it rejects it."""
     undone: bool = False
     """The very next side has the right value again."""
-    rule: str = ""
 
 
 @dataclass

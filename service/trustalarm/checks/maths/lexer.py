@@ -109,7 +109,7 @@ for _name, _letter in zip(_GREEK.split()[::2], _GREEK.split()[1::2], strict=True
 
 _VULGAR = {"½": "12", "⅓": "13", "⅔": "23", "¼": "14", "¾": "34", "⅕": "15", "⅛": "18", "⅜": "38"}
 _SMALL_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻₀₁₂₃₄₅₆₇₈₉", "0123456789-0123456789", "_{} ")
-_CONTEXTUAL = ("!=", "?", "|")
+_CONTEXTUAL = ("!=", "?", "|", "•")
 _LINE_WISE = ("align", "equation", "gather", "eqnarray", "split", "multline")
 
 
@@ -142,7 +142,9 @@ def _add_words(tokens: list[Token], written: str, at: int, text: str) -> None:
     head, _, last = written.rpartition(" ")
     following = text[stop : stop + 2]
     function = _FUNCTIONS.get(last.lower())
-    named = function and (following[:1] in ("(", "_", "^") or last in ("sin", "cos", "tan", "ln"))
+    named = function and (
+        following[:1] in ("(", "[", "_", "^") or last in ("sin", "cos", "tan", "ln")
+    )
     if named or last == "pi":
         if head:
             tokens.append(("words", head.lower(), at, at + len(head)))
@@ -205,6 +207,8 @@ def _add_sign(tokens: list[Token], written: str, at: int, text: str, maths: bool
     elif written in _VULGAR:
         _add_rarer(tokens, "shortfrac", _VULGAR[written], at, stop)
         return
+    elif written == "•" and tokens and tokens[-1][0] in ("num", ")", "var"):
+        kind = "*"
     elif written == "?" and maths:
         kind = "?"
     elif kind == "|" and not maths and before in " \n" and after in " \n":

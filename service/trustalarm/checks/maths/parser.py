@@ -173,12 +173,16 @@ class _Parser:
         if self.kind == "-":
             self.take()
             return Node("neg", (self.atom(),))
-        if self.kind == "var" and self.tokens[self.at + 1][0] == "(":  # e^x(x + 1)
+        if self.is_before_bracket():
             return self.named(self.take()[1])
         node = self.atom()
         if self.kind == "^":
             raise UnreadableError
         return node
+
+    def is_before_bracket(self) -> bool:
+        """In e^x(x + 1) and sin x(x + 1), the bracket does not belong to the x."""
+        return self.kind == "var" and self.tokens[self.at + 1][0] == "("
 
     def atom(self) -> Node:
         kind, value, _, _ = self.take()
@@ -248,6 +252,8 @@ class _Parser:
             name += "_" + self.take()[1]
         elif name in self.constants:
             return Node("const", (), 1j if name == "i" else math.e, name)
+        if self.kind == "^" and name in _FUNCTION_LETTERS and self.is_applied_power():
+            raise UnreadableError
         if self.kind == "(" and self.touches() and self.tokens[self.at][1] is None:
             mark, outer = self.at, self.variables
             self.variables = set()
@@ -264,6 +270,13 @@ class _Parser:
             name += f"({', '.join(map(show, arguments))})"
         self.variables.add(name)
         return Node("var", text=name)
+
+    def is_applied_power(self) -> bool:
+        """Whether f^{-1}(x) or f^2(x) follows, which is no power."""
+        kinds = [token[0] for token in self.tokens[self.at + 1 : self.at + 6]]
+        return (
+            kinds[:2] == ["num", "("] or "} (" in " ".join(kinds) or kinds[:3] == ["-", "num", "("]
+        )
 
     def times_bracket(self, factor: Node, bracket: Node) -> Node:
         if self.kind == "^":
@@ -286,7 +299,11 @@ class _Parser:
         if self.kind == "(" and self.text[self.tokens[self.at][2]] == "[":
             index = self.atom()
             return Node("^", (self.atom(), quotient(number(1), index)))
-        return Node("call", (self.atom(),), text="sqrt" if degree == 2 else "cbrt")
+        is_braced = self.kind == "{"
+        node = Node("call", (self.atom(),), text="sqrt" if degree == 2 else "cbrt")
+        if self.kind == "^" and not is_braced:  # √(a - b)^2 may be either way round.
+            raise UnreadableError
+        return node
 
     def function(self, name: str) -> Node:
         base: tuple[Node, ...] = ()
@@ -317,9 +334,15 @@ class _Parser:
         return Node("var", text=name)
 
     def bare_argument(self) -> Node:
-        factors = [self.power()]
-        while self.kind in _STARTS_ARGUMENT or (self.kind == "root" and factors[-1].op == "num"):
-            factors.append(self.power())
+        factors: list[Node] = []
+        while (
+            not factors
+            or self.kind in _STARTS_ARGUMENT
+            or (self.kind == "root" and factors[-1].op == "num")
+        ):
+            if self.is_before_bracket() and self.tokens[self.at][1] in _FUNCTION_LETTERS - {"φ"}:
+                raise UnreadableError
+            factors.append(self.named(self.take()[1]) if self.is_before_bracket() else self.power())
         if self.kind == "/" and self.touches():  # sin π/6 or (sin π)/6
             raise UnreadableError
         return factors[0] if len(factors) == 1 else Node("*", tuple(factors), text="implied")

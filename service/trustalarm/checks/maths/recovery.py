@@ -7,13 +7,14 @@ from functools import cached_property
 from trustalarm.checks.maths.expression import Value
 from trustalarm.checks.maths.ledger import Ledger, Slip
 
-_SECOND_THOUGHT = re.compile(
-    r"\b(?:wait|oops|actually|mistake|error|wrong|incorrect|correction|corrected|miscalculat|recalculat"
-    r"|recomput|redo|re-?check|re-?evaluat|should (?:be|have been)|i meant?\b|sorry|scratch that"
-    r"|hold on|not (?:right|correct)|no[,:] |missed|forgot|typo|start over|try again|double-check)"
+_ADMITS = (
+    r"oops|mistake|error|wrong|incorrect|correction|miscalculat|sorry|scratch that|no[,:] |missed"
+    r"|not (?:right|correct)|should (?:be|have been)|forgot|typo|start over|try again"
 )
-_ADMISSION = re.compile(
-    r"oops|mistake|error|wrong|incorrect|correction|miscalc|sorry|scratch|not |no[,:]|should|missed|forgot|typo|start|try"
+_ADMISSION = re.compile(_ADMITS)
+_SECOND_THOUGHT = re.compile(
+    rf"\b(?:{_ADMITS}|wait|actually|corrected|recalculat|recomput|redo|re-?check|re-?evaluat"
+    r"|i meant?\b|hold on|double-check)"
 )
 _NUMBER = re.compile(r"(?<![\d.])\d{1,30}+(?:,\d{3}){0,9}+(?:\.\d{1,30})?")
 _DISOWNED = re.compile(r"(?:not|instead of|rather than|than|said|wrote|from)[ $*\\(]{1,5}\Z")
@@ -82,11 +83,7 @@ class Recovery:
         if slip.may_be_test or not self.second_thoughts:
             return False
         position = self.last_use(slip.stated)
-        return (
-            position > slip.end
-            and not _NUMBER.search(self.lower, position + 31, position + 400)
-            and position == self.final_number
-        )
+        return slip.end < position == self.final_number
 
     @cached_property
     def final_number(self) -> int:

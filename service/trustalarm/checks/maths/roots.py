@@ -64,6 +64,11 @@ def same_value(left: Node, right: Node, variables: frozenset[str]) -> bool | Non
             return True
         if attempt == 0 or not (isinstance(a, complex) or isinstance(b, complex)):
             verdict = False
+    for name in variables & {"i", "j"}:  # Either may be the imaginary unit.
+        reading = Reading(sample_point(variables, 0) | {name: 1j})
+        a, b = value_or_none(left, reading), value_or_none(right, reading)
+        if a is not None and b is not None and close(a, b):
+            return True
     return verdict
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from trustalarm.checks.maths.evaluation import Reading, value_or_none
-from trustalarm.checks.maths.expression import Node, Value, literal
+from trustalarm.checks.maths.expression import Node, Value, literal, numbers_in
 from trustalarm.checks.maths.numerals import last_place
 
 MAX_ROUNDED_OPERANDS = 8
@@ -21,6 +21,7 @@ def allowance(
     """The largest difference between the two values that rounding explains."""
     sides = zip((left, right), values, values[::-1], readings, strict=True)
     stated = literal(right) is not None or literal(left) is not None
+    is_worked_out = literal(left) is None or literal(right) is None
     slack = 0.0
     for node, value, other, reading in sides:
         if (number := literal(node)) is None:
@@ -29,11 +30,15 @@ def allowance(
             continue
         elif number.value or approximate:
             scale = abs(value / number.value) if number.value else 1.0
-            slack += scale * _own_error(number, other / scale, approximate)
+            error = _own_error(number, other / scale, approximate)
+            if is_worked_out and "." in number.text:  # 1/4 may round to 0.2, but 15% may not.
+                error = max(error, last_place(number) / 2)
+            slack += scale * error
         elif abs(other) < 1:
             slack += last_place(number)
     if approximate and not stated:
-        slack += 0.02 * abs(values[0])
+        is_estimate = all(isinstance(n, int) and n % 10 == 0 for n in numbers_in(right))
+        slack += (0.4 if is_estimate else 0.02) * abs(values[0])
     return slack
 
 
@@ -46,11 +51,6 @@ def looks_rounded(number: Node) -> bool:
     return len(decimals) > 2 or decimals[-1] != "5"
 
 
-def significant_digits(number: Node) -> int:
-    digits = number.text.lower().partition("e")[0].replace(",", "")
-    return len(digits.replace(".", "").lstrip("0") if "." in digits else digits.strip("0"))
-
-
 def _own_error(number: Node, exact: Value, approximate: bool) -> float:
     """Rounding or cutting off moves a number by less than one in its last place."""
     place = last_place(number)
@@ -59,8 +59,8 @@ def _own_error(number: Node, exact: Value, approximate: bool) -> float:
         zeros = len(digits := number.text.replace(",", "")) - len(digits.rstrip("0"))
         if approximate:
             return max(10.0**zeros, 0.001 * abs(exact))
-        if not is_whole and significant_digits(number) > 2:
-            place *= 10.0**zeros
+        if not is_whole:
+            place = max(place, min(10.0**zeros, 0.01 * abs(exact)))
     if approximate:
         return max(2 * place, 0.001 * abs(exact))
     if is_whole and place <= 1:

@@ -1,5 +1,6 @@
 """Finds statements among tokens: expressions joined by relations, without the prose around."""
 
+import re
 from collections.abc import Iterator
 
 from trustalarm.checks.maths.expression import Node, UnreadableError
@@ -15,6 +16,7 @@ MAX_SERIES = 100
 
 _ENDS_VALUE = frozenset(("num", "var", "pi", ")", "}", "%", "°", "!", "label", "|"))
 _STARTS_VALUE = frozenset(("num", "var", "pi", "(", "frac", "root", "func", "money", "binom"))
+_FACTORS = frozenset(("var", "pi", "frac", "root"))
 _OPERATORS = frozenset(("+", "-", "±", "*", "/", "^", "mod"))
 _ORDINARY = frozenset(("+", "±", "^", "pi", "frac", "root", "func", "sub", "°", "?", "binom"))
 _OPERATOR_WORDS = {
@@ -34,6 +36,7 @@ _NO_LABEL = frozenset(
     "total as where while has have get gets equals remainder with".split()
 )
 _UNIT_LETTERS = frozenset("mgshlLJWNKVMF")
+_SUM_IN_BRACKETS = re.compile(r".(?:(?![a-z]{3})[^()=+-]){1,40}+[+-]")
 _NO_VARIABLES: frozenset[str] = frozenset()
 
 
@@ -111,12 +114,25 @@ class _Scanner:
             self.finish()
             has_comma = any(part[0] == "," for part in inner)
             self.side = [("?", None, *inner[0][2:])] if has_comma else inner
+        if self.statement.sides and not self.maths and self.may_be_two_lines():
+            self.side.append(("?", *token[1:]))
         self.close_side(token[2])
         sides, relations = self.statement.sides, self.statement.relations
         if relations in (["is"], ["about"]) and (sides[0].size < 3 or sides[1].variables):
             del sides[0], relations[0]  # Dividing by 3 gives 2x = 4.
         relations.append(token[1])
         self.statement.maths = self.maths
+
+    def may_be_two_lines(self) -> bool:
+        """In "14 = x + 2 -16 = x", the minus sign starts another equation."""
+        side = self.side
+        return any(
+            side[i][0] == "-"
+            and side[i - 1][0] in _ENDS_VALUE
+            and side[i - 1][3] < side[i][2]
+            and side[i][3] == side[i + 1][2]
+            for i in range(1, len(side) - 1)
+        )
 
     def add_sign(self, token: Token, previous: Token, following: Token) -> None:
         kind = token[0]
@@ -127,7 +143,7 @@ class _Scanner:
             return
         if kind == "(" or kind == "{":
             if spaced and self.statement.sides and self.after_value() and not self.opened:
-                self.finish()  # = 12 (3 boxes of 4)
+                self.end_at_bracket(token)
             self.opened.append(len(self.side))
         elif kind == ")" or kind == "}":
             if not self.opened:
@@ -152,6 +168,13 @@ class _Scanner:
             self.series += 1
             token = token if self.series <= MAX_SERIES else ("?", *token[1:])
         self.side.append(token)
+
+    def end_at_bracket(self, token: Token) -> None:
+        """In "= 12 (3 × 4)" the bracket is a remark. In "= 3 (4 + 5)" it may be a factor."""
+        if _SUM_IN_BRACKETS.match(self.text, token[2]):
+            self.side.append(("?", *token[1:]))
+        else:
+            self.finish()
 
     def expects_factorial(self, token: Token) -> bool:
         text = self.text[max(self.statement.start, token[2] - 200) : token[2]]
@@ -194,12 +217,13 @@ class _Scanner:
             bridged = waiting or bool(self.opened) or following in ("+", "*", ")", "}", "edge")
         else:
             bridged = not new_line and (waiting or following in _OPERATORS or following == "words")
+            bridged |= not new_line and following in _FACTORS and tokens[index - 1][0] == "num"
             bridged |= waiting and not self.side and following != "words"
         if not bridged and not (inside and tokens[index + 1][0] == "edge"):
             self.finish()
 
     def add_words(self, token: Token, tokens: list[Token], index: int) -> None:
-        kind, words, start, end = token
+        kind, _, start, end = token
         following = tokens[index + 1]
         if following[0] == "edge":
             following = tokens[index + 2]
@@ -223,7 +247,9 @@ class _Scanner:
         is_sign = following[0] == "-" and self.text[following[3] : following[3] + 1] != " "
         if following[0] == "rel":
             self.side.append(("name", *token[1:]))
-        elif following[0] in _OPERATORS and not (is_sign and following[2] > token[3]):
+        elif (following[0] == "(" and following[2] == token[3]) or (
+            following[0] in _OPERATORS and not (is_sign and following[2] > token[3])
+        ):  # A function that we do not know.
             self.side.append(("?", *token[1:]))
 
     def add_label(self, token: Token, following: Token, tokens: list[Token], index: int) -> None:

@@ -25,6 +25,12 @@ _MORE_CONDITIONS = re.compile(
 )
 
 
+_DEFINING = re.compile(
+    r"\b(?:let|set|setting|define|denote|with|where|substitution)\b[^.\n]{0,30}\Z"
+)
+_TO_SOLVE = re.compile(r"solve|solution|satisf|system|suchthat|if")
+
+
 class Solutions:
     """The values that a chain concludes for its variables."""
 
@@ -60,7 +66,15 @@ class Solutions:
             return
         self.last_concluded = solution.end
         if not judged:
-            self.check_against_source(solution, name, value, known, listed=bool(listed))
+            self.check_against_source(solution, name, value, known)
+
+    def note_definition(self, equation: Equation) -> None:
+        """A letter that is defined anew may no longer mean what it did."""
+        lead = max(0, equation.start - 40)
+        if equation.left.op == "var" and _DEFINING.search(
+            self.ledger.source.lower, lead, equation.start
+        ):
+            self.tried.add(equation.left.text)
 
     def check_against_source(
         self,
@@ -68,8 +82,6 @@ class Solutions:
         name: str,
         value: Value,
         known: Sequence[Equation],
-        *,
-        listed: bool,
     ) -> None:
         involved = [e for e in known if name in e.variables and not e.solved]
         if not involved or involved[-1].variables != {name} or involved[-1].relation != "=":
@@ -83,16 +95,16 @@ class Solutions:
             return
         between = self.ledger.source.lower[max(source.end, solution.start - 400) : solution.start]
         near = len(between) < 400 and not _MORE_CONDITIONS.search(between)
-        self.ledger.slips.append(
-            slip_in_solving(source, solution, near, f"sol {listed} {source.end < 0}")
-        )
+        self.ledger.slips.append(slip_in_solving(source, solution, near))
 
     def check_together(self, equations: Sequence[Equation]) -> None:
         """Puts the values into equations whose variables each ended up with just one."""
         settled = {
             name: found[0]
             for name, found in self.values.items()
-            if name not in self.tried and len({e.solved for e in found}) == 1
+            if name not in self.tried
+            and len({e.solved for e in found}) == 1
+            and not any(part.unit or part.op == "scale" for part in found[0].right.walk())
         }
         for equation in equations:
             if (
@@ -120,14 +132,14 @@ class Solutions:
             f"{name} = {show_value(value, as_fraction=True)}" for name, value in point.items()
         )
         message = f"{values} {'do' if len(point) > 1 else 'does'} not satisfy {equation}"
-        concluded = (
-            last.end == self.last_concluded and len(point) > 1 and last.start - equation.end < 150
+        concluded = last.end == self.last_concluded and len(point) > 1
+        concluded &= all(0 < self.values[name][0].start - equation.end < 150 for name in point)
+        sure = concluded or (
+            equation.end < 0 and bool(_TO_SOLVE.search(self.ledger.compact_question))
         )
-        sure = equation.end < 0 or concluded
-        rule = f"all {equation.end < 0} {min(2, len(point))}"
         stated = last.solved[1] if last.solved else None
         self.ledger.slips.append(
-            Slip(last.start, last.end, "algebra", message, sure, stated=stated, rule=rule)
+            Slip(last.start, last.end, "algebra", message, sure, stated=stated)
         )
 
 

@@ -11,6 +11,10 @@ _CODE = re.compile(
     r"```(?!latex|math|tex)(?:[^`]|`(?!``))*+(?:```|\Z)|```|`[^`\n]{1,200}+`"
     r"|\[asy\](?:[^\[]|\[(?!/?asy\]))*+"
 )
+_TAG = re.compile(r'(?<!<)</?([A-Za-z]\w{0,20}+)(?: [\w-]{1,20}+="[^"<>]{0,200}+"){0,5}+ ?/?>')
+_INLINE_TAGS = {"sup": ("^{", "}"), "sub": ("_{", "}")} | dict.fromkeys(
+    ("b", "i", "u", "em", "strong", "span", "mark"), ("", "")
+)
 _DELIMITER = re.compile(
     r"\\[\\$()\[\]]|\$\$?|\\(?:begin|end)\{(?:align|equation|gather|eqnarray)\*?\}"
 )
@@ -37,6 +41,8 @@ class Source:
         self.original = text = "\n".join(steps)
         if "`" in text or "[asy]" in text:
             text = _CODE.sub(lambda code: ";".ljust(len(code[0])), text)
+        if "</" in text or "<br" in text:
+            text = _TAG.sub(_without_tag, text)
         lower = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
         self.text, self.lower = in_symbols(text, lower)
         self.formulas = list(_formulas(text)) if "\\" in text or "$" in text else []
@@ -97,6 +103,11 @@ class Source:
                 return position
             position = formula[3]
         return len(self.text)
+
+
+def _without_tag(tag: re.Match[str]) -> str:
+    """The angle brackets of HTML are no comparisons. Any tag but an inline one ends a statement."""
+    return _INLINE_TAGS.get(tag[1].lower(), (";", ";"))[tag[0][1] == "/"].ljust(len(tag[0]))
 
 
 def _formulas(text: str) -> Iterator[tuple[int, int, int, int]]:

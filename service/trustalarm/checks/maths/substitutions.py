@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from trustalarm.checks.maths.equations import is_comparable
 from trustalarm.checks.maths.evaluation import Reading, close, value_or_none
@@ -65,7 +64,7 @@ class Substitutions:
         message = f"{definition} gives {name} = {computed}, not {show(equation.right)}"
         sure = not self.ledger.mentions(_IN_PIECES)
         slip = Slip(equation.start, equation.end, "algebra", message, sure, values[0], stated, name)
-        slip.may_be_test, slip.rule = True, f"apply {definition.end < 0}"
+        slip.may_be_test = True
         self.ledger.slips.append(slip)
 
     def check_substitution(self, equation: Equation, known: Sequence[Equation]) -> bool:
@@ -85,9 +84,9 @@ class Substitutions:
         if not sources or not all(is_comparable(e, self.ledger) for e in (equation, *sources)):
             return False
         for source in reversed(sources):
-            sides = {side: _put(getattr(source, side), bindings) for side in ("left", "right")}
-            expected = replace(
-                source, variables=equation.variables, solved=None, samples=None, **sides
+            left, right = _put(source.left, bindings), _put(source.right, bindings)
+            expected = Equation(
+                left, right, equation.variables, -1, -1, "=", source.size, source.effort
             )
             expected.size += sum(binding.size for binding in bindings.values()) * source.size // 4
             if proportional(expected, equation) or share_solutions(expected, equation) is not False:
@@ -97,7 +96,10 @@ class Substitutions:
         values = " and ".join(map(str, bindings.values()))
         message = f"putting {values} into {sources[-1]} does not give {equation}"
         slip = Slip(equation.start, equation.end, "algebra", message, subject=str(sources[-1]))
-        slip.rule = f"subst {bool(named)} {len(sources)}"
+        slip.certain = (
+            bool(named)
+            or "equation" not in self.ledger.source.lower[known[-1].end : equation.start]
+        )
         self.ledger.slips.append(slip)
         return True
 
@@ -106,7 +108,7 @@ class Substitutions:
     ) -> tuple[dict[str, Equation], Equation | None]:
         """What the sentence before the equation says is put in, and into which equation."""
         lower = self.ledger.source.lower
-        recent = [e for e in list(known)[-4:] if 0 <= e.start and equation.start - e.start < 260]
+        recent = [e for e in list(known)[-4:] if e.start >= 0 and equation.start - e.start < 260]
         opening = [e for e in recent if _SUBSTITUTING.search(lower, max(0, e.start - 25), e.start)]
         if not opening or not _LEADS_TO.search(lower, recent[-1].end, equation.start):
             return {}, None

@@ -7,31 +7,35 @@ from trustalarm.checks.maths.statement import Link
 
 _MARKUP = r"(?:[ \t*$€£(]|\\[($]){0,8}+"
 _WORD_BEFORE = re.compile(rf"([a-z]{{1,20}}|[-+×÷/^_\d)}}%'’])\.?{_MARKUP}\Z")
-_VALUE_BEFORE = re.compile(r"[\d)$}] \Z")
+_IN_A_PHRASE = re.compile(r"\b(?:of|between)\b[^.;=]{0,60}\Z")
 _TOTAL_OF = re.compile(
     r"(?:total|cost|price|sum|profit|value|area|distance|amount|result) of[ $*]{1,4}\Z"
 )
-_OPERATES = frozenset(
-    "of than times plus minus twice half double triple thrice root mod modulo over by log base "  # noqa: SIM905
-    "negative sqrt factorial x quarter third percent less per choose between cube square under above".split()
+_OPERATES = re.compile(
+    "of|than|times|plus|minus|twice|half|double|triple|thrice|root|mod|modulo|over|by|log|base"
+    "|negative|sqrt|factorial|x|quarter|third|percent|less|per|choose|between|cube|square|under"
+    "|above"
 )
-_NUMBERED = frozenset(
-    "step day week month year case option part round item level stage game hour figure table "  # noqa: SIM905
-    "equation example question problem no number term row column page chapter version python".split()
+_NUMBERED = re.compile(
+    "step|day|week|month|year|case|option|part|round|item|level|stage|game|hour|figure|table"
+    "|equation|example|question|problem|no|number|term|row|column|page|chapter|version|python"
 )
-_STARTS_CLAUSE = frozenset(
-    "so since that and because then thus hence therefore as but now know while or also wait "  # noqa: SIM905
-    "actually no yes is first next finally well here get have means see note recall need expanding simplifying factoring".split()
+_STARTS_CLAUSE = re.compile(
+    "so|since|that|and|because|then|thus|hence|therefore|as|but|now|know|while|or|also|wait"
+    "|actually|no|yes|is|first|next|finally|well|here|get|have|means|see|note|recall|need"
+    "|expanding|simplifying|factoring|-"
 )
+_AFTER_LABEL = r"(?:[ *$]|\\[)\]]){0,6}+(?:[a-z]{1,12} )?"
 _GOES_ON = re.compile(
-    r"(?:[ *$]|\\[)\]]){0,6}+(?:[a-z]{1,12} )?(?:times (?:as|the|that|more|[\d$])|more than|less than|fewer than|and a (?:half|third|quarter)"
-    r"|and \d{1,9}/|out of|plus\b|minus\b|squared|cubed|factorial|divided by|multiplied by|to the |in base|base \d"
-    r"|(?:ths?|(?:four|fif|six|seven|eigh|nin|ten|twelf|hundred)ths?|thirds?|halves|quarters?)\b|or so|[ap]\.m|o'clock|mod\b)"
+    rf"{_AFTER_LABEL}(?:times (?:as|the|that|more|[\d$])|(?:more|less|fewer) than|out of"
+    r"|and a (?:half|third|quarter)|and \d{1,9}/|plus\b|minus\b|squared|cubed|factorial"
+    r"|divided by|multiplied by|to the (?:power|\d)|in base|base \d|or so|[ap]\.m|o'clock|mod\b"
+    r"|(?:(?:four|fif|six|seven|eigh|nin|ten|twelf|hundred)?ths?|thirds?|halves|quarters?)\b)"
     r"|(?<=\d)[kmb]\b|-[a-z]|[ *$]{0,3}(?:to|in|:) ?\d"
 )
 _IS_DESCRIBED = re.compile(
-    r"(?:[ *$]|\\\)){0,6}+(?:[a-z]{1,12} )?(?:more|less|fewer|away|short|above|below|larger|smaller|greater|"
-    r"higher|lower|digits?|bigger|longer|shorter|older|younger|apart|off|of|from|ago|later|earlier|after|before)\b"
+    rf"{_AFTER_LABEL}(?:more|less|fewer|away|short|above|below|larger|smaller|greater|higher|lower"
+    r"|digits?|bigger|longer|shorter|older|younger|apart|off?|from|ago|later|earlier|after|before)\b"
 )
 _ROUNDED = re.compile(r"[^.\n=]{0,30}?(?:round|approx|nearest|roughly|or so|estimat)|\.\.\.|…")
 
@@ -49,19 +53,20 @@ def is_cut_short(link: Link, ledger: Ledger, *, strict: bool = False) -> bool:
         return False
     word = before[1]
     if strict or link.relation in ("is", "about"):
-        listed = word == "and" and _VALUE_BEFORE.search(
-            ledger.source.lower, start - 30, before.start()
+        listed = word == "and" and _IN_A_PHRASE.search(
+            ledger.source.lower, max(0, start - 70), start
         )
-        opens = (word in _STARTS_CLAUSE or word == "-") and not listed
+        opens = _STARTS_CLAUSE.fullmatch(word) and not listed
         return not (opens or (link.statement.maths and link.relation == "="))
     if link.statement.maths:
-        return word in _OPERATES and word not in ("of", "by", "than")
+        return bool(_OPERATES.fullmatch(word)) and word not in ("of", "by", "than")
     if word == "of":
         return not _TOTAL_OF.search(ledger.source.lower, max(0, start - 20), start)
     if word == "-":
         line = ledger.source.lower[max(0, before.start() - 8) : before.start()]
         return bool(line.rpartition("\n")[2].strip())
-    return word in _OPERATES or word in _NUMBERED or not word.isalpha() and word not in ")'’"
+    is_sign = not word.isalpha() and word not in ")'’"
+    return bool(is_sign or _OPERATES.fullmatch(word) or _NUMBERED.fullmatch(word))
 
 
 def is_open_ended(link: Link, ledger: Ledger) -> bool:

@@ -25,15 +25,9 @@ _SPELLED = re.compile(
     rf"\b(?:{_WORD})\b(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )"
     rf"(?:{_WORD}|hundred|thousand)\b){{0,9}}+(?![ -](?:{'|'.join(_PARTS)}|of\b))"
 )
-_OPERATORS = (" times ", " plus ", " minus ", " divided by ", " multiplied by ", " squared ")
-_OPERATORS += (
-    " cubed ",
-    " percent of ",
-    "root of ",
-    "sum of ",
-    "product of ",
-    "half of ",
-    "twice ",
+_OPERATORS = (
+    *(" times ", " plus ", " minus ", " divided by ", " multiplied by ", " squared ", " cubed "),
+    *(" percent of ", "root of ", "sum of ", "product of ", "half of ", "twice "),
 )
 _VERB = r"(?:is|equals|makes|gives|=) "
 _SPELLED_SUM = re.compile(rf"(?:(?:{_WORD}|hundred|thousand|and|\d{{1,9}})[ -]){{0,9}}+{_VERB}")
@@ -44,6 +38,7 @@ _GIVES = (
     r"|,? (?:we|i|you|to) get| is| equals| =)"
 )
 _VALUE = r"(?= {1,40}+(?:\\\( ?|\*\*)?(?:\\?[$€£])?(?:[-(√]?\d|\\(?:d?frac|sqrt|boxed)))"
+_ONE_NUMBER = rf"(?= {_N}(?! ?[-+]))"
 _PRODUCT = r"(?=\s{1,9}(?:\\[(\[]|\$\$?)?\s{0,9}\d{1,9} ?(?:[*×^·]|\\cdot|\\times))"
 _ABOUT = r" (?:about|approximately|roughly|around|nearly|almost)(?: equal to)?"
 _EQUALS = re.compile(
@@ -75,8 +70,10 @@ def _comparison(match: re.Match[str]) -> str:
 # A pattern is tried only where one of its keys starts.
 _RULES: list[tuple[tuple[str, ...], str, _Rewrite]] = [
     (
-        ("sum of", "product of", "average of", "mean of", "gcd of", "gcf of", "hcf of", "lcm of")
-        + ("greatest common", "highest common", "least common", "lowest common"),
+        (
+            *("sum of", "product of", "average of", "mean of", "gcd of", "gcf of", "lcm of"),
+            *("hcf of", "greatest common", "highest common", "least common", "lowest common"),
+        ),
         rf"(\w{{3,8}})(?: common (?:divisor|factor|multiple))?(?: \(\w{{3}}\))? of {LIST}"
         r" (?:is|equals|=)(?= )",
         _total,
@@ -95,10 +92,10 @@ _RULES: list[tuple[tuple[str, ...], str, _Rewrite]] = [
         lambda match: f";{match[3] or 1} {match[4]} {IS} {match[1]} {match[2]}",
     ),
     (("factorization of",), rf"factorization of {_N} is:?{_PRODUCT}", r";\1 ="),
-    (("square ",), rf"square root of {_N}", r"√(\1)"),
+    (("square ",), rf"square root of {_N}(?! ?[-+*×/^])", r"√(\1)"),
     (("cube root",), rf"cube root of {_N}", r"∛(\1)"),
-    (("square of",), rf"square of {_N}", r"(\1)^2"),
-    (("twice ", "double "), r"[a-z]{5,6}(?= {1,20}\$?\d)", "2 *"),
+    (("square of",), rf"square of {_N}(?! ?[-+*×/^])", r"(\1)^2"),
+    (("twice ", "double "), rf"[a-z]{{5,6}}{_ONE_NUMBER}", "2 *"),
     ((" squared",), r"(?<=[\d)]) squared", "^2"),
     ((" cubed",), r"(?<=[\d)]) cubed", "^3"),
     ((" factorial",), r"(?<=\d) factorial", "!"),
@@ -110,12 +107,12 @@ _RULES: list[tuple[tuple[str, ...], str, _Rewrite]] = [
     ((" choose ",), r"(?<=\d) choose (?=\d)", " C"),
     (
         (" is gr", " is l", " is bi", " is mo", " is hi", " is sm"),
-        rf"(?<=[\d)}}%!²³$*a-z]) is (greater|larger|bigger|more|higher|less|smaller|lower) than{_VALUE}",
+        rf" is (greater|larger|bigger|more|higher|less|smaller|lower) than{_VALUE}",
         _comparison,
     ),
 ]
 _BY_KEY = [(key, re.compile(form), rewrite) for keys, form, rewrite in _RULES for key in keys]
-_PART_OF = re.compile(r"s? of(?= {1,20}\$?\d)")
+_PART_OF = re.compile(rf"s? of{_ONE_NUMBER}")
 
 
 def in_symbols(text: str, lower: str) -> tuple[str, str]:
