@@ -151,9 +151,9 @@ def grounding(corpus):
 def fastest(work, argument):
     times = []
     for _ in range(5):
-        started = time.perf_counter()
+        started = time.process_time()
         work(argument)
-        times.append(time.perf_counter() - started)
+        times.append(time.process_time() - started)
     return 1000 * min(times)
 
 

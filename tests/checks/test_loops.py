@@ -61,11 +61,12 @@ def test_a_loop_is_one_certain_finding(reasoning):
             for n in range(40)
             for s in (f"For n = {n} the square is {n * n}.", "That is too small.")
         ],
+        ["The answer is 7." + "</s>" * 500, "<|endoftext|>" * 200],
         ["| a | b |\n|" + "-" * 300 + "|" + "-" * 300 + "|"],
         ["```python\n" + "counter = advance_the_counter(counter)\nprint(1)\n" * 5 + "```"],
     ],
 )
-def test_re_checks_enumerations_tables_and_code_are_no_loop(steps):
+def test_re_checks_enumerations_padding_tables_and_code_are_no_loop(steps):
     assert stops_at(steps) is None
 
 

@@ -27,6 +27,8 @@ class Runs:
     SHORTEST = 384
     _STRIDE, _PROBE, _TAIL = 128, 64, 2048
     _DATA = re.compile(r"[-=_─━═|:&,.\s\d\[\]\\]+")
+    # What a batch is filled up with after the reply has ended.
+    _PADDING = re.compile(r"(</s>|<pad>|<eos>|<\|\w{1,16}\|>)\1")
 
     def __init__(self) -> None:
         self._tail = ""
@@ -43,7 +45,7 @@ class Runs:
             tail = self._tail = self._tail[-self._TAIL :] + text[start : start + self._STRIDE]
             period = len(tail) - self._PROBE - tail.rfind(tail[-self._PROBE :], 0, -1)
             length = max(self.SHORTEST, 6 * period)
-            if length > len(tail):
+            if length > len(tail) or self._PADDING.search(tail, len(tail) - self._PROBE):
                 continue
             # A table's rule or a row of zeros is rightly longer than a repeated phrase.
             if self._DATA.fullmatch(tail, len(tail) - period):
