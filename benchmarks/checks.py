@@ -177,10 +177,10 @@ def speed(corpus):
     print(f"{len(chains)} GSM8K chains of about 250 tokens, median ms: all checks {whole:.2f},")
     print(f"  arithmetic and algebra {sums:.2f}, the rest {rest:.2f} (parsing {parsing:.2f})")
     steps = tuple(step for chain in chains for step in chain.steps)
-    short, long = (replace(chains[0], steps=steps[:count]) for count in (50, 500))
-    print(
-        f"ten times the steps: {fastest(inspect_chain, long) / fastest(inspect_chain, short):.1f}x"
-    )
+    pieces = [replace(chains[0], steps=steps[start : start + 50]) for start in range(0, 500, 50)]
+    short = statistics.mean(fastest(inspect_chain, piece) for piece in pieces)
+    long = fastest(inspect_chain, replace(chains[0], steps=steps[:500]))
+    print(f"ten times the steps: {long / short:.1f}x")
 
 
 PARTS = {part.__name__: part for part in (alarms, catches, measures, grounding, speed)}
