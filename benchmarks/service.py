@@ -29,13 +29,17 @@ from support.service import running_service
 
 MIB = 1024 * 1024
 LIMITS = trustalarm.Limits()
-EMPTY_APP = """
-import socket, sys, fastapi, uvicorn
+REFERENCE_APP = """
+import socket, sys, fastapi, trustalarm, uvicorn
 app = fastapi.FastAPI()
 
 @app.post("/verify")
 async def empty():
     return {}
+
+@app.post("/inline")
+async def inline(request: fastapi.Request):
+    return fastapi.responses.JSONResponse(trustalarm.verify(**await request.json()).to_dict())
 
 config = uvicorn.Config(app, log_level="error", timeout_keep_alive=600, server_header=False)
 uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
@@ -101,12 +105,12 @@ def megabytes(service):
 
 
 @contextmanager
-def empty_route():
+def reference_routes():
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        command = [sys.executable, "-c", EMPTY_APP, str(listener.fileno())]
+        command = [sys.executable, "-c", REFERENCE_APP, str(listener.fileno())]
         server = subprocess.Popen(command, pass_fds=[listener.fileno()])
         try:
-            yield server, Connection(listener.getsockname()[1])
+            yield Connection(listener.getsockname()[1])
         finally:
             server.kill()
             server.wait()
@@ -114,32 +118,35 @@ def empty_route():
 
 def overhead(one, two, seconds):
     """What HTTP adds, one request at a time"""
-    verifier, connection = trustalarm.Verifier(), Connection(one.port)
-    library, empty, served, library_cpu = [], [], [], 0
-    with empty_route() as (empty_server, empty_connection):
-        empty_connection.call(REQUESTS[0])
-        servers = [empty_server, one.process, *one.workers("short")]
-        before, ends = [cpu_seconds(server) for server in servers], time.monotonic() + 3 * seconds
-        # In turns of 50, so that all three meet the same noise.
+    verifier, service = trustalarm.Verifier(), Connection(one.port)
+
+    def in_library(chain):
+        started = time.perf_counter()
+        verifier.verify(**chain)
+        return time.perf_counter() - started
+
+    with reference_routes() as reference:
+        ways = {
+            "library": in_library,
+            "empty FastAPI route": lambda chain: reference.call(post(chain))[1],
+            "route that scores on its loop": lambda chain: reference.call(post(chain, "/inline"))[
+                1
+            ],
+            "service, 1 worker": lambda chain: service.call(post(chain))[1],
+        }
+        reference.call(post(CHAINS[0], "/inline"))
+        timings, ends = {name: [] for name in ways}, time.monotonic() + 4 * seconds
+        # In turns of 50, so that all meet the same noise.
         for start in itertools.cycle(range(0, len(CHAINS), 50)):
-            library_cpu -= time.process_time()
-            for chain in CHAINS[start : start + 50]:
-                started = time.perf_counter()
-                verifier.verify(**chain)
-                library.append(time.perf_counter() - started)
-            library_cpu += time.process_time()
-            empty += [empty_connection.call(r)[1] for r in REQUESTS[start : start + 50]]
-            served += [connection.call(r)[1] for r in REQUESTS[start : start + 50]]
+            for name, timed in ways.items():
+                timings[name] += map(timed, CHAINS[start : start + 50])
             if time.monotonic() > ends:
                 break
-        empty_cpu, *cpu = (cpu_seconds(s) - spent for s, spent in zip(servers, before, strict=True))
-    show_speed("library", library)
-    show_speed("empty FastAPI route", empty)
-    show_speed("1 worker", served)
-    added, added_cpu = p50(served) - p50(library), sum(cpu) - library_cpu
-    print(f"  latency added: {added:.2f} ms, {added / p50(empty):.2f} times the empty route's")
-    each = added_cpu / len(served) * 1000
-    print(f"  CPU added: {each:.2f} ms, {added_cpu / empty_cpu:.2f} times the empty route's")
+    for name, latencies in timings.items():
+        show_speed(name, latencies)
+    library, empty, inline, served = map(p50, timings.values())
+    for name, added in (("the service", served - library), ("the bare route", inline - library)):
+        print(f"  {name} adds {added:.2f} ms: {added / empty:.2f} times the empty route")
 
 
 def throughput(one, two, seconds):
