@@ -2,7 +2,7 @@
 
     python benchmarks/certain_findings.py --mirror DIR [--source NAME] [--false-alarms]
 
-Also times the checks against reading the same chains, and changes one right product in 50 ways.
+Also times the checks, and changes one right product in 50 ways.
 """
 
 import argparse
@@ -73,6 +73,19 @@ def wrong_products() -> None:
         print(f"{notation.format('N')}: {caught} of {len(results)} wrong results caught")
 
 
+def scaling() -> None:
+    step = "Each crate holds 6 * 14 = 84 pears. ".ljust(370, "o") + " So 3x + 5 = 20, and so x = 5."
+    seconds = []
+    for count in (1000, 10_000):
+        parsed = ParsedChain(Chain((Step(step),) * count))
+        started = time.process_time()
+        check_maths(parsed)
+        seconds.append(time.process_time() - started)
+    print(
+        f"10,000 steps (4 MB): {seconds[1]:.1f} s, {seconds[1] / seconds[0]:.1f} times 1,000 steps"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mirror", type=Path, help="a folder of the public sources")
@@ -82,6 +95,7 @@ def main() -> None:
     examples = [e for e in load_source(options.source, options.mirror) if e.target is not None]
     measure(examples, show_false_alarms=options.false_alarms)
     wrong_products()
+    scaling()
 
 
 if __name__ == "__main__":

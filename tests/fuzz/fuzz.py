@@ -3,7 +3,7 @@
     python tests/fuzz/fuzz.py maths -max_total_time=60
     python tests/fuzz/fuzz.py reading -max_total_time=60
 
-Add what it finds to `test_found_by_fuzzing.py`.
+Keep what it finds as a test: for the parser, in `tests/checks/maths/test_bounds.py`.
 """
 
 import sys
@@ -90,5 +90,5 @@ def fuzz_reading(data):
 
 if __name__ == "__main__":
     target = {"maths": fuzz_maths, "reading": fuzz_reading}[sys.argv.pop(1)]
-    atheris.Setup([*sys.argv, "-max_len=120", "-timeout=10"], target)
+    atheris.Setup([*sys.argv, "-max_len=120", "-len_control=0", "-timeout=10"], target)
     atheris.Fuzz()
