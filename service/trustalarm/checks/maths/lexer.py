@@ -4,7 +4,6 @@ import re
 import string
 from typing import Any
 
-from trustalarm.checks.maths.expression import Node
 from trustalarm.checks.maths.numerals import NUMERAL, numeral
 from trustalarm.checks.maths.units import UNITS
 
@@ -14,9 +13,8 @@ Token = tuple[str, Any, int, int]
 _WORD = r"(?:[A-Za-zÀ-ÖØ-öø-ÿ]{2,}+|[aAI](?= [a-z]{2}))(?:['’]s|[-/][A-Za-z]{2,}+|/[hs]\b)*+"
 _GROUP = r"\{(?:[^{}]|\{[^{}]{0,40}\}){0,120}+\}"
 _SHARED = (
-    r"(?P<whole>[1-9][0-9]{0,17}+(?=[}+*/=)\n]| [^0-9]|\Z))"  # The common case, kept quick.
-    rf"|(?P<num>{NUMERAL})"
-    r"|(?P<plain>[+×÷{}),$\n]|=(?![=>])|[-*/.](?![-*/.>])|\\(?:times|cdot|frac(?=\{))(?![a-z]))"
+    rf"(?P<num>{NUMERAL})"
+    r"|(?P<plain>[+×÷{}),\n]|=(?![=>])|\\(?:times|cdot|frac(?=\{))(?![a-z]))"
     r"|(?P<modulus>\((?:\\(?:text|mathrm|operatorname)\{ ?|\\b?)?mod(?:ulo)?\b ?\}?)"
     r"|(?P<degree>\^ ?(?:\\circ|\{\\circ\}))"
     r"|(?P<text>\\(?:text(?:bf|rm|it)?|mathrm|mbox|operatorname) ?\{[^{}]{0,200}+\})"
@@ -123,9 +121,7 @@ def lex(text: str, start: int, end: int, *, maths: bool) -> list[Token]:
         written = match[kind]
         stop = match.end()
         at = stop - len(written)
-        if kind == "whole":
-            tokens.append(("num", Node("num", (), int(written), written), at, stop))
-        elif kind == "num":
+        if kind == "num":
             tokens.extend(numeral(written, at, tokens, maths=maths))
         elif kind == "plain":
             sign, value = _SIGNS[written]

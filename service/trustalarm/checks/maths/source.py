@@ -65,14 +65,10 @@ class Source:
                 outer_start, inner_start, inner_end, outer_end = formulas[index]
                 index += 1
                 if outer_start >= start:
-                    if outer_start == start + 1 and text[start] == "\n":
-                        tokens.append(("line", "\n", start, outer_start))
-                    elif outer_start > start:
+                    if outer_start > start:
                         tokens += lex(text, start, outer_start, maths=False)
                     tokens.append(("edge", True, outer_start, inner_start))
-                    inner = text[inner_start:inner_end]
-                    first, last = inner_end - len(inner.lstrip()), inner_start + len(inner.rstrip())
-                    tokens += lex(text, first, last, maths=True)
+                    tokens += lex(text, inner_start, inner_end, maths=True)
                     tokens.append(("edge", False, inner_end, outer_end))
                     start = outer_end
             yield tokens + lex(text, start, end, maths=False)

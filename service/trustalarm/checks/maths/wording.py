@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import product
 
 from trustalarm.checks.maths.phrases import DIGITS, LIST, NUMBER, places
 
@@ -107,15 +106,12 @@ _RULES: list[tuple[tuple[str, ...], str, _Rewrite]] = [
     ),
     ((" choose ",), r"(?<=\d) choose (?=\d)", " C"),
     (
-        (" is ",),
+        (" is gr", " is l", " is bi", " is mo", " is hi", " is sm"),
         rf" is (greater|larger|bigger|more|higher|less|smaller|lower) than{_VALUE}",
         _comparison,
     ),
 ]
-_BY_KEY: dict[str, list[tuple[re.Pattern[str], _Rewrite]]] = {}
-for _keys, _form, _rewrite in _RULES:
-    for _key in _keys:
-        _BY_KEY.setdefault(_key, []).append((re.compile(_form), _rewrite))
+_BY_KEY = [(key, re.compile(form), rewrite) for keys, form, rewrite in _RULES for key in keys]
 _PART_OF = re.compile(rf"s? of{_ONE_NUMBER}")
 
 
@@ -140,8 +136,8 @@ def _edited(text: str, edits: list[_Edit]) -> str:
 
 
 def _phrases(lower: str) -> Iterator[_Edit]:
-    for key in filter(lower.__contains__, _BY_KEY):
-        for start, (pattern, rewrite) in product(places(key, lower), _BY_KEY[key]):
+    for key, pattern, rewrite in _BY_KEY:
+        for start in places(key, lower) if key in lower else ():
             match = pattern.match(lower, start)
             if match is None or (key[0] != " " and lower[start - 1 : start].isalpha()):
                 continue
