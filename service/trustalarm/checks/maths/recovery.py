@@ -18,6 +18,7 @@ _SECOND_THOUGHT = re.compile(
 )
 _NUMBER = re.compile(r"(?<![\d.])\d{1,30}+(?:,\d{3}){0,9}+(?:\.\d{1,30})?")
 _DISOWNED = re.compile(r"(?:not|instead of|rather than|than|said|wrote|from)[ $*\\(]{1,5}\Z")
+_SOON = 400
 
 
 class Recovery:
@@ -65,7 +66,7 @@ class Recovery:
         if slip.right is None:  # Whatever replaces it is checked in its turn.
             return noticed - slip.end < 200 and self.admits(thought) and relapse < noticed
         restated = self.last_use(slip.right)
-        if restated > noticed and (restated - noticed < 400 or self.admits(thought)):
+        if restated > noticed and (restated - noticed < _SOON or self.admits(thought)):
             return restated > relapse
         return False
 
@@ -73,7 +74,10 @@ class Recovery:
         """Whether the chain goes on with the right value, as if the wrong one were a misprint."""
         if not isinstance(slip.right, int | float) or abs(slip.right) < 13:
             return False
-        return self.last_use(slip.stated) < slip.end < self.last_use(slip.right)
+        # Only soon after: in a long chain, any value turns up again by chance.
+        following = _NUMBER.findall(self.lower, slip.end, slip.end + _SOON)
+        goes_on = any(_key(float(n.replace(",", ""))) == _key(abs(slip.right)) for n in following)
+        return goes_on and self.last_use(slip.stated) < slip.end
 
     def admits(self, thought: int) -> bool:
         return any(_ADMISSION.match(m[0]) for m in self.second_thoughts[thought : thought + 3])
