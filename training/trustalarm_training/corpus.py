@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from trustalarm.errors import InputError
-from trustalarm.reading import read_chain
-from trustalarm.request import Limits, parse_request
 from trustalarm.signals.agreement import same_answer
 from trustalarm_training.example import Example
 from trustalarm_training.sources import agents, benchmarks, chain_labels, outcomes, step_labels
@@ -58,7 +56,7 @@ def _graded(example: Example) -> Example:
     """Grade by the gold answer where the source did not. No readable answer stays unknown."""
     if example.correct is not None or example.gold is None or example.task == "hotpotqa":
         return example
-    answer = read_chain(parse_request(example.request), Limits()).answer
+    answer = example.read().answer
     return (
         example if answer is None else replace(example, correct=same_answer(answer, example.gold))
     )

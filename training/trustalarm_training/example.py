@@ -1,7 +1,11 @@
 """One chain of a corpus, with whatever is known about it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
+
+from trustalarm.chain import Chain
+from trustalarm.reading import read_chain
+from trustalarm.request import Limits, parse_request
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,9 +24,20 @@ class Example:
     gold: str | None = None
     injected: bool = False
     """The flaw was put in on purpose, or this is the untouched twin of such a chain."""
+    selected: bool = False
+    """The source picked or prompted for flaws, so its share of them says nothing of traffic."""
     model: str = ""
     task: str = ""
-    extra: dict[str, Any] = field(default_factory=dict)
+    judged: bool = False
+    """A judge scored every step, so the chain has a RIS."""
+
+    def read(self) -> Chain:
+        return read_chain(parse_request(self.request), Limits())
+
+    @property
+    def ris(self) -> float | None:
+        scores = [score for score in self.step_scores if score is not None]
+        return sum(scores) / len(scores) if self.judged and scores else None
 
     @property
     def target(self) -> bool | None:
@@ -30,6 +45,11 @@ class Example:
         if self.flawed is not None:
             return self.flawed
         return None if self.correct is None else not self.correct
+
+    @property
+    def typical(self) -> bool:
+        """Like real traffic, and so fit to calibrate on."""
+        return not (self.injected or self.selected)
 
     @property
     def first_flaw(self) -> int | None:

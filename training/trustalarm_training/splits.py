@@ -4,12 +4,18 @@ import hashlib
 import re
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from trustalarm_training.example import Example
 
 Split = Literal["train", "calibration", "test", "reserved"]
 _BY_TENTH: dict[int, Split] = {0: "test", 1: "calibration"}
+
+
+class Splits(NamedTuple):
+    train: list[Example]
+    calibration: list[Example]
+    test: list[Example]
 
 
 def question_key(question: str) -> str:

@@ -30,7 +30,7 @@ def read_traces(path: str | os.PathLike[str]) -> Iterator[TraceRow]:
     try:
         for row in read_rows(path):
             try:
-                trace = None if row.error else parse_trace(_as_trace(row.fields))
+                trace = None if row.error else trace_of_row(row.fields)
             except InputError as error:
                 yield TraceRow(row.place, error=_FIELD_HINT.sub("", str(error)))
             else:
@@ -39,6 +39,10 @@ def read_traces(path: str | os.PathLike[str]) -> Iterator[TraceRow]:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def trace_of_row(fields: Mapping[str, Any]) -> Trace:
+    return parse_trace(_as_trace(fields))
 
 
 def _as_trace(fields: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -56,14 +56,14 @@ def uala(files: Files) -> Iterator[Example]:
 
 
 def tau_airline(files: Files) -> Iterator[Example]:
-    """Whole runs. Runs of one task share a split."""
+    """Whole runs. A failed one mostly broke a rule of the task, so its reasoning is unknown."""
     for _, identifier, row in files.rows("tau-airline"):
         yield Example(
             source="tau-airline",
             id=identifier,
             request={"messages": row["traj"], "scope": "all"},
             stem=f"tau-airline task {row['task_id']}",
-            correct=row["reward"] == 1,
+            correct=True if row["reward"] == 1 else None,
             model="gpt-4o",
             task="airline",
         )

@@ -19,6 +19,7 @@ def verify_cot(files: Files) -> Iterator[Example]:
             stem=row["question"],
             flawed=row["flag"] == 0,
             correct=bool(row["correct"]),
+            selected=True,
         )
 
 
@@ -80,5 +81,6 @@ def begin(files: Files) -> Iterator[Example]:
                 },
                 stem=row["knowledge"],
                 flawed=row["begin_label"].startswith("Not fully"),
+                selected=True,
                 model=row["model_name"],
             )

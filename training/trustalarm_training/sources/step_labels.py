@@ -9,6 +9,7 @@ from trustalarm_training.example import Example, scores_up_to
 from trustalarm_training.sources.files import Files
 
 _STEP_NUMBER = re.compile(r"\s*Step (\d+)\s*[:.]")
+_HAS_WORD = re.compile(r"[A-Za-z]{2}")
 
 
 def first_flaw_example(
@@ -41,6 +42,7 @@ def mr_ben(files: Files) -> Iterator[Example]:
                     steps,
                     None if sound else numbers.index(label),
                     question=f"{row['Question']}\n{row['Options']}",
+                    selected=True,
                     model=row["Sampled_Model"],
                     task=row["Subject"],
                 )
@@ -61,7 +63,7 @@ def mr_gsm8k(files: Files) -> Iterator[Example]:
     for _, row_id, row in files.rows("mr-gsm8k"):
         flaw = None if row["label"] < 0 else row["label"]
         if flaw is None or flaw < len(row["steps"]):
-            known = {"correct": row["final_answer_correct"], "task": "gsm8k"}
+            known = {"correct": row["final_answer_correct"], "selected": True, "task": "gsm8k"}
             yield first_flaw_example(
                 "mr-gsm8k", row_id, row["problem"], row["steps"], flaw, **known
             )
@@ -74,9 +76,8 @@ def stepverify(files: Files) -> Iterator[Example]:
         steps.append(f"The answer is {answer.strip()}.")
         if row["incorrect_index"] < len(steps):
             flaw = row["incorrect_index"]
-            yield first_flaw_example(
-                "stepverify", row_id, row["problem"], steps, flaw, correct=False, task="gsm8k"
-            )
+            known = {"correct": False, "selected": True, "task": "gsm8k"}
+            yield first_flaw_example("stepverify", row_id, row["problem"], steps, flaw, **known)
 
 
 def prm800k(files: Files) -> Iterator[Example]:
@@ -116,7 +117,7 @@ def parc(files: Files) -> Iterator[Example]:
         flaw = min((step for step in flaws if 0 <= step < len(row["steps"])), default=None)
         correct = path.endswith("positives.json")
         if row["steps"] and (correct or flaw is not None):
-            known = {"correct": correct, "injected": "perturbed" in path}
+            known = {"correct": correct, "selected": True, "injected": "perturbed" in path}
             yield first_flaw_example("parc", row_id, row["question"], row["steps"], flaw, **known)
 
 
@@ -140,9 +141,12 @@ def prmbench(files: Files) -> Iterator[Example]:
 def arc_mistakes(files: Files) -> Iterator[Example]:
     """Each real chain, which nobody verified, and its twin with one step falsified."""
     for path, row_id, row in files.rows("arc-mistakes"):
-        steps, index = row["segmented_cot"], row["step_idx"]
-        if index != zlib.crc32(row["question"].encode()) % len(steps):
+        # The source's own splitter left list numbers as steps.
+        kept = [i for i, text in enumerate(row["segmented_cot"]) if _HAS_WORD.search(text)]
+        if not kept or row["step_idx"] != kept[zlib.crc32(row["question"].encode()) % len(kept)]:
             continue
+        steps = [row["segmented_cot"][i].removesuffix("</s>") for i in kept]
+        index = kept.index(row["step_idx"])
         question = "\n".join([row["question"], *row["options"]])
         _, task, model, _ = path.split("/")
         known = {"injected": True, "task": task, "model": model, "question": question}
