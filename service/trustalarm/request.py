@@ -1,5 +1,6 @@
 """One request to verify: the keyword arguments, the body of POST /verify, and a row of a file."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict
@@ -86,7 +87,9 @@ class Request(BaseModel):
 
     @field_validator("answer", mode="before")
     @classmethod
-    def _spell_out_booleans(cls, value: Any) -> Any:
+    def _read_answer(cls, value: Any) -> Any:
+        if isinstance(value, float) and math.isnan(value):  # A blank cell, from pandas.
+            return None
         return str(value).lower() if isinstance(value, bool) else value
 
 

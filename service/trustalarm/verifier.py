@@ -132,10 +132,12 @@ class Verifier:
             return replace(unchecked, cause="no_reasoning", reason=chain.hint or _NO_REASONING)
         inspection = inspect_chain(chain, added=self._checks, disabled=self._disabled)
         signals = measure_signals(request, inspection, self._limits)
-        read = {"findings": inspection.findings, "signals": signals, "answer": chain.answer}
+        read = replace(
+            unchecked, findings=inspection.findings, signals=signals, answer=chain.answer
+        )
         if inspection.first_flaw is None and not is_english(chain):
             steps = _scored_steps(chain, None)
-            return replace(unchecked, cause="language", reason=_LANGUAGE, steps=steps, **read)
+            return replace(read, cause="language", reason=_LANGUAGE, steps=steps)
 
         scores = self._scorer.score(inspection, signals.get("agreement"))
         steps = _scored_steps(chain, scores)
@@ -148,9 +150,9 @@ class Verifier:
         )
         if decision.cause is None and chain.truncated:
             reason = chain.hint or _TRUNCATED
-            return replace(unchecked, cause="truncated", reason=reason, steps=steps, **read)
+            return replace(read, cause="truncated", reason=reason, steps=steps)
         return replace(
-            unchecked,
+            read,
             status="passed" if decision.cause is None else "flagged",
             cause=decision.cause,
             reason=decision.reason,
@@ -159,7 +161,6 @@ class Verifier:
             ris=ris,
             weakest_step=scores.weakest_step,
             steps=steps,
-            **read,
         )
 
 

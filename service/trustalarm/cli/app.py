@@ -1,6 +1,7 @@
 """The `trustalarm` command."""
 
 import sys
+import traceback
 from importlib.metadata import EntryPoint, entry_points, version
 from typing import Annotated
 
@@ -44,4 +45,8 @@ def main() -> None:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="trustalarm")
     except (TrustAlarmError, OSError) as error:
         typer.echo(f"trustalarm: {error}", err=True)
+        sys.exit(_EXIT_ERROR)
+    except Exception:
+        # Python's own status for a crash is 1, which scripts would read as "flagged".
+        traceback.print_exc()
         sys.exit(_EXIT_ERROR)

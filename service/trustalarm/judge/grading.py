@@ -56,7 +56,9 @@ class Judgement:
             {"step": number, "note": note, **step._asdict()}
             for number, (step, note) in enumerate(zip(self.steps, self.notes, strict=True), 1)
         ]
-        shown = self.behaviors and {k: [i + 1 for i in v] for k, v in self.behaviors.items()}
+        shown = None
+        if self.behaviors is not None:
+            shown = {name: [i + 1 for i in where] for name, where in self.behaviors.items()}
         modes = None if self.failure_modes is None else list(self.failure_modes)
         return {"steps": steps, "behaviors": shown, "failure_modes": modes}
 

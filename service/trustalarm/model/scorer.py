@@ -1,10 +1,25 @@
-"""Scores for an inspected chain."""
+"""From a graph's outputs and the findings to calibrated scores."""
 
+import math
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from trustalarm.checks import Inspection
+import numpy as np
+from numpy.typing import NDArray
+
+from trustalarm.checks import Inspection, inspect_chain
+from trustalarm.errors import ModelError
+from trustalarm.model.bundle import Bundle, read_bundle
+from trustalarm.model.graphs import open_graph
+from trustalarm.model.manifest import Linear
+from trustalarm.reading import read_chain
+from trustalarm.request import Limits, parse_request
+
+_DRIFT_TO_WARN = 0.02
+_UNMEASURED_PRECISION = 0.95
+_MOST_VOTES = 4
 
 
 class Scores(NamedTuple):
@@ -14,18 +29,76 @@ class Scores(NamedTuple):
 
 
 class Scorer:
-    """Scores from the findings alone, with no learned model."""
-
-    model_id = "findings-only"
+    def __init__(self, bundle: Bundle) -> None:
+        self.model_id = bundle.model_id
+        self.graph = open_graph(bundle)
+        self._calibration = bundle.manifest.calibration
 
     def threshold_for(self, false_alarms: float) -> float:
-        return 0.5
+        """The threshold at which this share of sound calibration chains is flagged."""
+        table = self._calibration
+        return round(float(np.interp(false_alarms, table.false_alarms, table.thresholds)), 4)
 
     def score(self, inspection: Inspection, agreement: Mapping[str, Any] | None = None) -> Scores:
-        flawed = {finding.step for finding in inspection.findings if finding.stands}
-        steps = [float(index not in flawed) for index in range(len(inspection.parsed.steps))]
-        return Scores(steps, float(bool(flawed)), inspection.first_flaw or 0)
+        calibration = self._calibration
+        logits = self.graph.run(inspection)
+        if not math.isfinite(logits.risk):
+            raise ModelError("the model gave a risk that is not a number")
+        if agreement and agreement["available"] and calibration.agreement:
+            risk = _predict(calibration.agreement, agreement_inputs(logits.risk, agreement))
+        else:
+            risk = _predict(calibration.risk, [logits.risk])
+        if logits.steps is None or logits.hazards is None:
+            steps, weakest = [1 - risk] * len(inspection.parsed.steps), 0
+        else:
+            scaled = calibration.step.weights[0] * logits.steps + calibration.step.bias
+            steps = (0.5 + 0.5 * np.tanh(scaled / 2)).tolist()
+            weakest = likeliest_first_flaw(logits.hazards)
+        for finding in inspection.findings:
+            if finding.stands:
+                steps[finding.step] = 0.0
+                risk = max(risk, calibration.precision.get(finding.check, _UNMEASURED_PRECISION))
+        first_flaw = inspection.first_flaw
+        return Scores(steps, risk, weakest if first_flaw is None else first_flaw)
+
+    def risk_of(self, request: Mapping[str, Any]) -> float:
+        return self.score(inspect_chain(read_chain(parse_request(request), Limits()))).risk
+
+
+def likeliest_first_flaw(hazards: NDArray[np.float32]) -> int:
+    # log P(first flaw at i) = log h(i) + Σ log(1 − h(j)) for j < i = logit(i) + the sum to i.
+    return int(np.argmax(hazards - np.cumsum(np.logaddexp(0, hazards))))
+
+
+def agreement_inputs(risk_logit: float, agreement: Mapping[str, Any]) -> list[float]:
+    """Votes past those that the fit saw are scaled down to them."""
+    compared, agreeing = agreement["compared"], agreement["agreeing"]
+    scale = min(1.0, _MOST_VOTES / compared)
+    votes = (agreeing, compared - agreeing, agreement["largest_rival"])
+    return [risk_logit, float(agreeing > 0), *(count * scale for count in votes)]
+
+
+def _predict(model: Linear, inputs: Sequence[float]) -> float:
+    logit = model.bias + sum(w * x for w, x in zip(model.weights, inputs, strict=True))
+    return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
 def load_scorer(folder: str | os.PathLike[str] | None) -> Scorer:
-    return Scorer()
+    """Load a bundle and score its probes. Raises `ModelError`, or warns if they have drifted."""
+    bundle = read_bundle(folder)
+    try:
+        scorer = Scorer(bundle)
+        scorer.threshold_for(0.05)
+        drifts = [abs(scorer.risk_of(p.request) - p.risk) for p in bundle.manifest.probes]
+    except ModelError:
+        raise
+    except Exception as error:
+        raise ModelError(f"the model {bundle.model_id} is damaged: {error}") from error
+    if max(drifts, default=0) > _DRIFT_TO_WARN:
+        warnings.warn(
+            f"the risks of {bundle.model_id} have drifted by up to {max(drifts):.3f} since it was "
+            "trained, because the features have changed; retrain or recalibrate it",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+    return scorer

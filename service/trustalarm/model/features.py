@@ -1,0 +1,90 @@
+"""The model's inputs for a chain. Training and serving both call this code.
+
+Bundles name their columns, so features may be added but never renamed or removed.
+Adding one raises `FEATURE_SET`.
+"""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trustalarm.checks import MEASURES, Inspection
+from trustalarm.checks.parsed import ParsedChain
+from trustalarm.model.tokens import StepTokenizer, Tokens
+
+FEATURE_SET = 1
+
+_CUES = {
+    "guess": "assume assuming assumed guess likely probably perhaps maybe might seems seem "
+    "appears plausible presumably intuitively typically",
+    "trouble": "however but mistake error incorrect wrong contradiction contradicts impossible "
+    "discrepancy unfortunately oversight misunderstanding misinterpretation invalid",
+    "redo": "wait reconsider reevaluate revisit recheck actually instead correction corrected "
+    "adjust again correctly",
+    "shortcut": "complexity simplicity trial inspection pattern known similarly testing trying "
+    "try numerical numerically symmetry complicated complex straightforward",
+    "rounding": "approximately approx round rounded rounding closest nearest roughly estimate",
+    "inference": "so therefore thus hence since because implies means must",
+    "plan": "need first next find determine calculate let will",
+    "conclusion": "answer final finally conclusion",
+    "negation": "not no cannot never none neither",
+    "bound": "maximum minimum maximize minimize largest smallest least most optimal",
+}
+_CUE_COLUMN = {
+    word: column for column, words in enumerate(_CUES.values()) for word in words.split()
+}
+_CUE_WORDS = frozenset(_CUE_COLUMN)
+_OPTION = re.compile(r"(?:^|\s)\(?[A-E][).:]")
+
+_OF_STEP = ("words", "numbers", "equals", "asks", "thinking", "call")
+_OF_PLACE = ("tokens", "steps_before", "steps_after", "position", "tokens_before")
+_OF_CHAIN = (
+    "steps", "tokens", "question_tokens", "question_numbers", "options", "passages", "answered",
+)  # fmt: skip
+FEATURES: tuple[str, ...] = (
+    *(f"step.{name}" for name in (*_OF_STEP, *_CUES, *_OF_PLACE)),
+    *(f"chain.{name}" for name in _OF_CHAIN),
+    *MEASURES,
+)
+
+
+class Inputs(NamedTuple):
+    tokens: Tokens
+    """Of the question, then of each step."""
+    features: NDArray[np.float32]
+    """A row for each step, and a column for each of `FEATURES`."""
+
+
+def chain_inputs(inspection: Inspection, tokenizer: StepTokenizer) -> Inputs:
+    parsed = inspection.parsed
+    tokens = tokenizer.tokenize(text.lower for text in (parsed.question, *parsed.steps))
+    question_length, *lengths = tokens.lengths.tolist()
+    count, total, before = len(lengths), sum(lengths), 0
+    of_chain = [count, total, question_length, *_of_request(parsed)]
+    rows = []
+    for index, (step, text) in enumerate(zip(parsed.chain.steps, parsed.steps, strict=True)):
+        cues = [0] * len(_CUES)
+        for word in _CUE_WORDS.intersection(text.words):
+            cues[_CUE_COLUMN[word]] += 1
+        rows.append([
+            len(text.words), len(text.numbers), step.text.count("="), "?" in step.text,
+            step.source == "thinking", step.source == "call",
+            *cues,
+            lengths[index], index, count - index - 1, (index + 0.5) / count, before,
+            *of_chain,
+            *inspection.measures[index],
+        ])  # fmt: skip
+        before += lengths[index]
+    return Inputs(tokens, np.array(rows, np.float32))
+
+
+def _of_request(parsed: ParsedChain) -> list[float]:
+    chain = parsed.chain
+    return [
+        len(parsed.question.numbers),
+        len(_OPTION.findall(chain.question)) >= 3,
+        min(len(chain.evidence), 3),
+        chain.answer is not None,
+    ]

@@ -1,0 +1,106 @@
+"""The ONNX session of a bundle, with the inputs that its recipe takes."""
+
+import io
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from trustalarm.checks import Inspection
+from trustalarm.checks.parsed import ParsedChain
+from trustalarm.errors import ModelError
+from trustalarm.model.bundle import GRAPH, TOKEN_TABLE, TOKENIZER, Bundle
+from trustalarm.model.features import FEATURES, chain_inputs
+from trustalarm.model.tokens import StepTokenizer, mean_pool
+
+PAPER_FEATURES = (
+    "steps", "characters", "words", "words_a_step", "numbers", "equals", "longest_step",
+)  # fmt: skip
+PAPER_TOKENS = 256
+
+
+class Logits(NamedTuple):
+    """A graph's outputs, before calibration."""
+
+    steps: NDArray[np.float32] | None
+    """How sound each step is. None from a model of whole chains."""
+    hazards: NDArray[np.float32] | None
+    """That the first flaw is in this step, given that there was none before."""
+    risk: float
+
+
+class Graph(Protocol):
+    def run(self, inspection: Inspection) -> Logits: ...
+
+
+def open_session(graph: bytes) -> Any:
+    """One thread: a chain is too small to share out, and pools follow host cores, not quotas."""
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.inter_op_num_threads = 1
+    # An arena would keep the memory of the longest chain for ever.
+    options.enable_cpu_mem_arena = False
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class StepGraph:
+    """The default recipe: a static embedding and features for each step."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        if unknown := [name for name in bundle.manifest.features if name not in FEATURES]:
+            raise ModelError(f"the model needs the feature {unknown[0]!r}; upgrade trustalarm")
+        self._columns = np.array([FEATURES.index(name) for name in bundle.manifest.features])
+        self._tokenizer = StepTokenizer(bundle.contents[TOKENIZER].decode())
+        self._table = np.load(io.BytesIO(bundle.contents[TOKEN_TABLE]), allow_pickle=False)
+        self.session = open_session(bundle.contents[GRAPH])
+
+    def run(self, inspection: Inspection) -> Logits:
+        tokens, features = chain_inputs(inspection, self._tokenizer)
+        embeddings = mean_pool(self._table, tokens)
+        steps, hazards, risk = self.session.run(
+            None,
+            {
+                "question": embeddings[:1],
+                "embeddings": embeddings[1:],
+                "features": features[:, self._columns],
+            },
+        )
+        return Logits(steps, hazards, risk.item())
+
+
+def paper_text(parsed: ParsedChain) -> str:
+    return "\n".join(step.text for step in parsed.steps)
+
+
+def paper_features(parsed: ParsedChain) -> NDArray[np.float32]:
+    """The paper names step count and length. The other five are our choice."""
+    words = [len(step.words) for step in parsed.steps]
+    text = paper_text(parsed)
+    numbers = sum(len(step.numbers) for step in parsed.steps)
+    row = [len(words), len(text), sum(words), sum(words) / len(words), numbers]
+    return np.array([*row, text.count("="), max(words)], np.float32)
+
+
+class PaperGraph:
+    """The published baseline: one transformer embedding of a chain's first 256 tokens."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._tokenizer = Tokenizer.from_str(bundle.contents[TOKENIZER].decode())
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(PAPER_TOKENS)
+        self.session = open_session(bundle.contents[GRAPH])
+
+    def run(self, inspection: Inspection) -> Logits:
+        text = paper_text(inspection.parsed).encode(errors="ignore").decode()
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        features = paper_features(inspection.parsed)[None]
+        (risk,) = self.session.run(None, {"input_ids": ids, "features": features})
+        return Logits(None, None, risk.item())
+
+
+def open_graph(bundle: Bundle) -> Graph:
+    return PaperGraph(bundle) if bundle.manifest.recipe == "paper" else StepGraph(bundle)

@@ -1,0 +1,71 @@
+"""Text to token ids, and token ids to one static embedding for each text."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+# Markdown and LaTeX layout are left out, so that style does not move the risk.
+_PIECE = re.compile(r"[^\W\d_]{1,40}|\d{1,40}|\*\*|<<|>>|[^\w\s\\{}()\[\]$#`&.,:;'\"’]")
+_LAYOUT = ("**", "<<", ">>", "text", "textbf", "mathrm", "quad", "boxed", "displaystyle")
+_SPELLINGS = {
+    "×": "*", "·": "*", "cdot": "*", "÷": "/", "div": "/", "frac": "/", "dfrac": "/", "−": "-",
+    "≈": "approximately", "approx": "approximately", "sqrt": "root", "√": "root",
+}  # fmt: skip
+# A number stands for its size alone: its digits would only let the model memorise questions.
+_NUMBER_SIZES = ("5", "50", "500", "5000", "million")
+
+
+class Tokens(NamedTuple):
+    ids: NDArray[np.int32]
+    lengths: NDArray[np.int64]
+    """How many of `ids` belong to each text: at least one, the text's opening mark."""
+
+
+class StepTokenizer:
+    """WordPiece over whole texts of any length.
+
+    Most words are in the vocabulary, and looking them up is several times faster than the
+    library's pipeline. The rest go to the library one at a time, which uses no thread pool.
+    """
+
+    def __init__(self, tokenizer_json: str) -> None:
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        vocabulary: dict[str, int] = self._tokenizer.get_vocab()
+        self._opening = vocabulary["[CLS]"]
+        self._number_sizes = [(vocabulary[word],) for word in _NUMBER_SIZES]
+        self._known: dict[str, tuple[int, ...]] = {
+            **{word: (token,) for word, token in vocabulary.items() if not word.isdigit()},
+            **{word: (vocabulary[same],) for word, same in _SPELLINGS.items()},
+            **dict.fromkeys(_LAYOUT, ()),
+        }
+
+    def tokenize(self, lower_case_texts: Iterable[str]) -> Tokens:
+        ids: list[int] = []
+        lengths = []
+        known = self._known.get
+        for text in lower_case_texts:
+            start = len(ids)
+            ids.append(self._opening)
+            for piece in _PIECE.findall(text):
+                found = known(piece)
+                ids += self._unknown(piece) if found is None else found
+            lengths.append(len(ids) - start)
+        return Tokens(np.array(ids, np.int32), np.array(lengths, np.int64))
+
+    def _unknown(self, piece: str) -> Iterable[int]:
+        if piece.isdigit():
+            return self._number_sizes[min(len(piece), len(_NUMBER_SIZES)) - 1]
+        if not piece.isascii():
+            piece = self._tokenizer.normalizer.normalize_str(piece.encode(errors="ignore").decode())
+        return [token.id for token in self._tokenizer.model.tokenize(piece)]
+
+
+def mean_pool(table: NDArray[np.int8], tokens: Tokens) -> NDArray[np.float32]:
+    """The mean of each text's rows of the table, in the table's own integer scale."""
+    starts = np.cumsum(tokens.lengths) - tokens.lengths
+    sums = np.add.reduceat(table[tokens.ids], starts, dtype=np.int32)
+    return np.divide(sums, tokens.lengths[:, None], dtype=np.float32)

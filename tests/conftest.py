@@ -1,0 +1,13 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_settings(tmp_path_factory):
+    """The developer's settings and cache must not reach the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("TRUSTALARM_")]:
+            patch.delenv(name)
+        patch.setenv("TRUSTALARM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -1,0 +1,124 @@
+"""Fitting a model's outputs to probabilities, and its thresholds to false-alarm rates."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from trustalarm.checks import CHECK_NAMES
+from trustalarm.errors import InputError
+from trustalarm.model.graphs import Logits
+from trustalarm.model.manifest import Calibration, Linear
+from trustalarm.model.scorer import agreement_inputs
+from trustalarm.request import Limits
+from trustalarm.signals.agreement import measure_agreement
+from trustalarm_training.example import Example
+from trustalarm_training.splits import question_key
+
+_FALSE_ALARMS = [
+    0.0,
+    0.002,
+    0.005,
+    *(n / 100 for n in range(1, 20)),
+    *(n / 10 for n in range(2, 11)),
+]
+# A check seen on few chains stays near this.
+_PRIOR_PRECISION, _PRIOR_CHAINS = 0.95, 20
+_FEWEST_JUDGED = 50
+_AGREEMENT_SOURCE = "zeroeval"
+
+
+class Scored(NamedTuple):
+    example: Example
+    logits: Logits
+    standing: tuple[str, ...]
+
+
+def calibrate(held_out: Sequence[Scored], rng: Random) -> Calibration:
+    chains = [chain for chain in held_out if chain.example.typical]
+    flawed = np.array([bool(chain.example.target) for chain in chains])
+    if flawed.all() or not flawed.any():
+        raise InputError(
+            f"the {len(chains)} chains held out for calibration must hold both sound and flawed "
+            "ones; add labelled chains on more questions"
+        )
+    logits = np.array([chain.logits.risk for chain in chains])
+    risk = _fit_rising(logits, flawed)
+    risks = expit(risk.weights[0] * logits + risk.bias)
+    # A certain finding flags its chain at any threshold, and so uses up part of the budget.
+    risks[[bool(chain.standing) for chain in chains]] = 1.0
+    thresholds = np.quantile(risks[~flawed], 1 - np.array(_FALSE_ALARMS))
+    return Calibration(
+        risk=risk,
+        step=_fit_steps(held_out),
+        agreement=_fit_agreement(chains, rng),
+        precision={check: _precision(check, chains) for check in CHECK_NAMES},
+        false_alarms=_FALSE_ALARMS,
+        thresholds=[1.0, *thresholds[1:-1].round(4).tolist(), 0.0],
+    )
+
+
+def _fit(inputs: ArrayLike, soft_targets: ArrayLike) -> Linear:
+    rows, targets = np.array(inputs, float), np.array(soft_targets, float)
+    model = LogisticRegression(C=10).fit(
+        np.concatenate([rows, rows]),
+        [1] * len(rows) + [0] * len(rows),
+        sample_weight=np.concatenate([targets, 1 - targets]),
+    )
+    return Linear(weights=model.coef_[0].round(5).tolist(), bias=round(model.intercept_[0], 5))
+
+
+def _fit_rising(logits: ArrayLike, targets: ArrayLike) -> Linear:
+    """Platt scaling. A handful of chains must not turn the model's ranking upside down."""
+    fitted = _fit(np.array(logits)[:, None], targets)
+    return fitted if fitted.weights[0] > 0 else Linear(weights=[1.0])
+
+
+def _fit_steps(chains: Sequence[Scored]) -> Linear:
+    """On judged chains if there are enough, since only they score the steps after a flaw."""
+    judged = [chain for chain in chains if chain.example.judged]
+    pairs = [
+        (logit, score)
+        for chain in (judged if len(judged) >= _FEWEST_JUDGED else chains)
+        if chain.logits.steps is not None and chain.example.step_scores
+        for logit, score in zip(chain.logits.steps, chain.example.step_scores, strict=True)
+        if score is not None
+    ]
+    if len({score for _, score in pairs}) < 2:
+        return Linear(weights=[1.0])
+    return _fit_rising(*zip(*pairs, strict=True))
+
+
+def _precision(check: str, chains: Sequence[Scored]) -> float:
+    """Where a right answer is the only label, it may hide a real slip, so it is not counted."""
+    flawed = [
+        chain.example.target
+        for chain in chains
+        if check in chain.standing and (chain.example.target or chain.example.flawed is False)
+    ]
+    right = flawed.count(True) + _PRIOR_PRECISION * _PRIOR_CHAINS
+    return round(right / (len(flawed) + _PRIOR_CHAINS), 4)
+
+
+def _fit_agreement(chains: Sequence[Scored], rng: Random) -> Linear | None:
+    """Each chain beside one to four other models' answers to its question."""
+    by_question = defaultdict(list)
+    for chain in chains:
+        if chain.example.source == _AGREEMENT_SOURCE and (answer := chain.example.read().answer):
+            by_question[question_key(chain.example.stem)].append((chain, answer))
+    rows, flawed = [], []
+    for replies in by_question.values():
+        for chain, answer in replies:
+            others = [other for rival, other in replies if rival is not chain]
+            for count in range(1, min(4, len(others)) + 1):
+                agreement = measure_agreement(answer, rng.sample(others, count), Limits())
+                if not agreement["available"]:
+                    continue
+                rows.append(agreement_inputs(chain.logits.risk, agreement))
+                flawed.append(bool(chain.example.target))
+    return _fit(rows, flawed) if len(set(flawed)) == 2 else None

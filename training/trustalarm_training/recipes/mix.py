@@ -1,0 +1,77 @@
+"""What the shipped model learns from: how much of each source, and the chains made from them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from random import Random
+
+from trustalarm_training.corpus import load_source
+from trustalarm_training.example import Example
+from trustalarm_training.judged import with_model_labels
+from trustalarm_training.siblings import RightValues
+from trustalarm_training.splits import Splits, split_of
+from trustalarm_training.synthetic.corruptions import corrupted_pair
+from trustalarm_training.synthetic.grounded import altered_pair, composed_replies, names_in
+from trustalarm_training.synthetic.ordinary import ordinary_replies
+from trustalarm_training.synthetic.restyle import restyled
+
+# Large sources with weak labels would drown the rest, and long traces are slow to read.
+_MOST_CHAINS = {"mmlu-pro": 10_000, "rereading": 10_000, "overthinking": 1250, "begin": 2500}
+_ONLY_TO_CORRUPT = "gsm8k-references"
+_CORRUPTED_CHAINS = 9000
+_COMPOSED_REPLIES = 3000
+_ORDINARY_REPLIES = 1500
+
+
+def public_splits(
+    sources: Iterable[str], mirror: Path | None, seed: int, *, model_labels: bool = True
+) -> Splits:
+    """The labelled chains of the sources. Reserved questions are in none of the splits."""
+    splits = Splits([], [], [])
+    for name in sources:
+        examples = load_source(name, mirror)
+        if model_labels:
+            examples = [with_model_labels(example) for example in examples]
+        rest = [e for e in examples if not e.judged and e.target is not None]
+        rest = sample(rest, _MOST_CHAINS.get(name, len(rest)), seed)
+        for example in [*rest, *(e for e in examples if e.judged)]:
+            if (split := split_of(example)) != "reserved":
+                getattr(splits, split).append(example)
+    return splits
+
+
+def enriched(train: Sequence[Example], seed: int) -> list[Example]:
+    """Training chains with weak step labels, synthetic flaws and varied styles added."""
+
+    def where(wanted: Callable[[Example], bool]) -> list[Example]:
+        return [example for example in train if wanted(example)]
+
+    right_values = RightValues(train)
+    examples = [right_values.located(e) for e in train if e.source != _ONLY_TO_CORRUPT]
+    sums = where(
+        lambda e: e.target is False and e.task in ("gsm8k", "svamp") and e.source != "overthinking"
+    )
+    for example in sample(sums, _CORRUPTED_CHAINS, seed):
+        examples += corrupted_pair(example, _dice(example, seed, "corrupt"))
+    names = names_in(where(lambda e: e.task == "hotpotqa"))
+    for example in where(
+        lambda e: e.target is False and e.source in ("fireact", "uala", "expertqa", "begin")
+    ):
+        examples += altered_pair(example, names, _dice(example, seed, "alter"))
+    examples += composed_replies(
+        where(lambda e: e.source == "begin"), _COMPOSED_REPLIES, Random(seed)
+    )
+    examples = [restyled(example, _dice(example, seed, "restyle")) for example in examples]
+    answered = where(lambda e: e.gold is not None and e.task in ("hotpotqa", "svamp"))
+    examples += ordinary_replies(answered, min(_ORDINARY_REPLIES, len(train) // 10), Random(seed))
+    return examples
+
+
+def sample(examples: list[Example], most: int, seed: int) -> list[Example]:
+    if len(examples) <= most:
+        return examples
+    return sorted(examples, key=lambda example: _dice(example, seed, "sample").random())[:most]
+
+
+def _dice(example: Example, seed: int, purpose: str) -> Random:
+    """An example's own, so that changing one source leaves the others' cached features valid."""
+    return Random(f"{seed} {purpose} {example.source} {example.id}")

@@ -1,0 +1,49 @@
+"""Weak first-flaw labels: where a wrong chain first leaves the right chains on its question."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from trustalarm_training.example import Example, scores_up_to
+from trustalarm_training.splits import question_key
+from trustalarm_training.synthetic.sums import NUMBER, value_of
+
+_ANY_NUMBER = re.compile(r"\d{1,9}(?:,\d{3})*(?:\.\d+)?")
+_FEWEST_RIGHT = 3
+_TASKS = ("gsm8k", "svamp")
+
+
+class RightValues:
+    """The numbers that right chains use on each word problem."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self._values: dict[str, set[float]] = defaultdict(set)
+        self._chains: dict[str, int] = defaultdict(int)
+        for example in examples:
+            if (
+                example.task in _TASKS
+                and example.target is False
+                and example.source != "overthinking"
+            ):
+                key = question_key(example.stem)
+                text = f"{example.stem} {example.request['reasoning']}"
+                self._values[key].update(map(value_of, _ANY_NUMBER.findall(text)))
+                self._chains[key] += 1
+
+    def first_stray_step(self, example: Example) -> int | None:
+        key = question_key(example.stem)
+        if self._chains[key] < _FEWEST_RIGHT:
+            return None
+        for index, step in enumerate(example.read().steps):
+            if not self._values[key].issuperset(map(value_of, NUMBER.findall(step.text))):
+                return index
+        return None
+
+    def located(self, example: Example) -> Example:
+        if not example.target or example.step_scores or example.task not in _TASKS:
+            return example
+        flaw = self.first_stray_step(example)
+        if flaw is None:
+            return example
+        return replace(example, step_scores=scores_up_to(flaw, len(example.read().steps)))
