@@ -1,0 +1,130 @@
+"""Time for one chain on one thread, beside the paper's recipe, in one run.
+
+python benchmarks/speed.py --mirror DIR
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+os.environ["TOKENIZERS_PARALLELISM"] = "false"
+os.environ["RAYON_NUM_THREADS"] = "1"
+
+import numpy as np
+import torch
+from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
+
+from trustalarm import Verifier
+from trustalarm.checks import inspect_chain
+from trustalarm.checks.parsed import ParsedChain
+from trustalarm.model.bundle import TOKENIZER, read_bundle
+from trustalarm.model.graphs import PAPER_TOKENS, open_session
+from trustalarm.model.tokens import StepTokenizer
+from trustalarm_training.corpus import load_source
+from trustalarm_training.example import Example
+from trustalarm_training.recipes.paper import PaperHead, embed
+from trustalarm_training.static_table import ENCODER, load_encoder
+
+FIRST_VERDICT = """
+import re, trustalarm
+trustalarm.verify("6 * 14 = 84.")
+print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1], flush=True)
+"""
+
+
+def milliseconds(work: Callable[..., object], items: Sequence[object]) -> np.ndarray:
+    """Each item once, so that no cache has seen it."""
+    times = []
+    for item in items:
+        started = time.perf_counter()
+        work(item)
+        times.append(time.perf_counter() - started)
+    return np.array(times) * 1000
+
+
+def text_of(example: Example) -> str:
+    return "\n".join(example.request["reasoning"])
+
+
+def paper_recipe() -> Callable[[Example], object]:
+    """The head is untrained: its weights do not change its time."""
+    encoder, head = load_encoder(ENCODER), PaperHead(384).eval()
+
+    @torch.inference_mode()
+    def score(example: Example) -> object:
+        return head(*embed(encoder, [ParsedChain(example.read())]))
+
+    return score
+
+
+def int8_minilm(tokenizer: Tokenizer) -> Callable[[Example], object]:
+    graph = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
+    session = open_session(Path(graph).read_bytes())
+
+    def encode(example: Example) -> object:
+        ids = np.array([tokenizer.encode(text_of(example)).ids[:PAPER_TOKENS]])
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        return session.run(None, inputs)
+
+    return encode
+
+
+def first_verdict() -> tuple[float, float]:
+    """Seconds from starting Python, and peak resident megabytes."""
+    started = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-c", FIRST_VERDICT], stdout=subprocess.PIPE) as child:
+        kilobytes = int(child.stdout.readline())
+        return time.perf_counter() - started, kilobytes / 1000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mirror", type=Path, required=True)
+    examples = load_source("processbench-dev", parser.parse_args().mirror)
+    gsm8k = [example for example in examples if example.task == "gsm8k"]
+    others = [example for example in examples if example.task != "gsm8k"]
+    torch.set_num_threads(1)
+    tokenizer_json = read_bundle(None).contents[TOKENIZER].decode()
+    tokenizer, own_tokenizer = Tokenizer.from_str(tokenizer_json), StepTokenizer(tokenizer_json)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    verifier = Verifier()
+
+    def verify(example: Example) -> object:
+        return verifier.verify(**example.request)
+
+    times = {
+        "trustalarm, everything": milliseconds(verify, gsm8k),
+        "its checks alone": milliseconds(inspect_chain, [example.read() for example in gsm8k]),
+        "its tokenizing alone": milliseconds(
+            lambda e: own_tokenizer.tokenize([text_of(e).lower()]), gsm8k
+        ),
+        "the tokenizers library alone": milliseconds(lambda e: tokenizer.encode(text_of(e)), gsm8k),
+        "int8 MiniLM on ONNX Runtime": milliseconds(int8_minilm(tokenizer), gsm8k),
+        "paper's recipe": milliseconds(paper_recipe(), gsm8k),
+    }
+    paper = np.median(times["paper's recipe"])
+    print(f"{len(gsm8k)} GSM8K chains{'median ms':>24}  times faster than the paper's recipe")
+    for name, each in times.items():
+        print(f"{name:32}{np.median(each):8.2f}{paper / np.median(each):9.1f}")
+
+    p99 = np.quantile([*times["trustalarm, everything"], *milliseconds(verify, others)], 0.99)
+    print(
+        f"p99 of all {len(examples)} chains: {p99:.1f} ms, {p99 / paper:.2f} of the paper's median"
+    )
+    tens = [gsm8k[start : start + 10] for start in range(0, len(gsm8k) - 9, 10)]
+    joined = [[step for example in ten for step in example.request["reasoning"]] for ten in tens]
+    long = milliseconds(lambda steps: verifier.verify(steps, question=gsm8k[0].stem), joined)
+    short = milliseconds(verify, gsm8k[: 10 * len(tens)])
+    print(f"Ten chains joined into one: {long.mean() / short.mean():.1f} times the time")
+    seconds, megabytes = np.median([first_verdict() for _ in range(5)], axis=0)
+    print(f"First verdict {seconds:.2f} s after starting Python, with {megabytes:.0f} MB resident")
+
+
+if __name__ == "__main__":
+    main()
