@@ -18,6 +18,7 @@ def test_a_check_that_only_confirms():
         "first_step": 1,
         "final_answer": "24",
         "changed": False,
+        "experimental": ["changed"],
         "settled_step": 1,
         "share_after_settled": round(42 / 62, 4),
         "reflection_steps": [2],

@@ -6,6 +6,7 @@ from trustalarm.checks import Inspection
 from trustalarm.reading import logprobs_of
 from trustalarm.request import Limits, Request
 from trustalarm.signals.agreement import measure_agreement
+from trustalarm.signals.behaviors import measure_behaviors
 from trustalarm.signals.confidence import measure_confidence
 from trustalarm.signals.reflection import measure_reflection
 
@@ -23,4 +24,5 @@ def measure_signals(request: Request, inspection: Inspection, limits: Limits) ->
         signals["agreement"] = measure_agreement(chain.answer, request.alternatives, limits)
     if request.signals:
         signals["reflection"] = measure_reflection(inspection.parsed)
+        signals["behaviors"] = measure_behaviors(inspection)
     return signals

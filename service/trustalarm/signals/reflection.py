@@ -57,6 +57,7 @@ def measure_reflection(parsed: ParsedChain) -> dict[str, Any]:
         "first_step": first.step,
         "final_answer": answer,
         "changed": not first.is_final,
+        "experimental": ["changed"],
         "settled_step": settled,
         "share_after_settled": round(sum(lengths[settled + 1 :]) / sum(lengths), 4),
         "reflection_steps": doubts,
