@@ -1,0 +1,1 @@
+"""An experiment on any endpoints: models × tasks × conditions."""
