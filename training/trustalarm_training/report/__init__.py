@@ -1,0 +1,1 @@
+"""From traces to figures, and from figures to one HTML page."""
