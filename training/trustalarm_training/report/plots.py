@@ -63,6 +63,7 @@ def intervals(
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=axis)
     if "amplification" in series:
         axes.set_xscale("symlog", linthresh=1)
+        axes.set_xlim(left=0)
         axes.xaxis.set_major_formatter("{x:g}×")
     elif percent:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
