@@ -86,6 +86,7 @@ def test_each_key_goes_only_to_its_own_endpoint(run, monkeypatch):
         ({"question": "Why?"}, (), "line 1: a row needs its right answer"),
         ({"question": "Why?", "gold": "#DIV/0!"}, (), "a row needs its right answer"),
         ({"question": "Why?", "gold": "0,25"}, (), "0,25 is ambiguous"),
+        ({"question": "Why?", "gold": "1 250,5"}, (), "is ambiguous"),
         ({"gold": 1}, (), "needs `question`"),
         ({"question": "Why?", "gold": 1, "context": [2]}, (), "`context` must be text"),
         ({"question": "Why?", "gold": 0}, ("--condition", "rag"), "no question has a `context`"),

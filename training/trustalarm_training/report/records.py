@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
+from unicodedata import normalize
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -85,7 +86,10 @@ def reverify(trace: Trace, verifier: Verifier) -> Verdict:
 
 def read_meta(trace: Trace) -> dict[str, Any]:
     """By plain names, without blanks, since columns come from spreadsheets too."""
-    cells = {plain_name(k): v.strip() if isinstance(v, str) else v for k, v in trace.meta.items()}
+    cells = {
+        plain_name(name): normalize("NFC", cell.strip()) if isinstance(cell, str) else cell
+        for name, cell in trace.meta.items()
+    }
     meta = {name: cell for name, cell in cells.items() if cell not in (None, "")}
     try:
         return {**meta, "gold": read_gold(meta)}

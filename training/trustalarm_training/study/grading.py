@@ -17,7 +17,7 @@ _NUMBER_NOISE = re.compile(r"(?<=\d)(?:,|\{,\}|,\\!|\\,)(?=\d{3})|\\?\$")
 _LETTER = re.compile(r"(?i:option |choice )?\(?([A-J]|[a-j](?=\)|$))(?:$|[).:,]| [-–(])")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _NO_VALUE = re.compile(r"(?i:nan|n/a|null)?|#(?:N/A|[A-Z/0]+[!?])")
-_DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d[\d.]*,(?:\d\d?|\d{4,})|\d{4,},\d+)")
+_DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d[\d.\s]*,(?:\d\d?|\d{4,})|\d{4,},\d+)")
 _CLOSED_ANSWERS = ("yes", "no", "noanswer")
 
 
