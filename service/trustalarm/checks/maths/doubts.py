@@ -74,7 +74,9 @@ def _is_a_near_miss(link: Link, left: Node, computed: Value, stated: Value) -> b
 
 def _may_convert(left: Node, right: Node, ratio: float) -> bool:
     """Whether a change of unit that was left unsaid may explain the mismatch."""
-    if any(part.unit.partition(" ")[0] in _TIMES_OF_DAY for part in (right, *left.args)):
+    # The "a" of "$18 a day" is not that of "9 a.m.".
+    units = (part.unit for part in (right, *left.args) if not part.unit.startswith("a "))
+    if any(unit.partition(" ")[0] in _TIMES_OF_DAY for unit in units):
         return True
     if "compound" in (left.text, right.text):
         return True

@@ -87,7 +87,9 @@ def is_label(link: Link, left: Node, right: Node, ledger: Ledger) -> bool:
         return False
     # A share is restated as another share, or else it names an amount.
     is_share = left.op == "scale" or (size < 1 and abs(numbers_in(left)[-1]) <= 12)
-    is_amount = any(part.unit for part in right.walk()) or (is_share and size <= 1 < 2 <= other)
+    is_division = left.op != "scale" and size > 1
+    has_unit = not is_division and any(part.unit for part in right.walk())
+    is_amount = has_unit or (is_share and size <= 1 < 2 <= other)
     return not (literal(right) or is_fraction(right)) or (is_amount and right.op != "scale")
 
 

@@ -19,6 +19,7 @@ _SECOND_THOUGHT = re.compile(
 _NUMBER = re.compile(r"(?<![\d.])\d{1,30}+(?:,\d{3}){0,9}+(?:\.\d{1,30})?")
 _DISOWNED = re.compile(r"(?:not|instead of|rather than|than|said|wrote|from)[ $*\\(]{1,5}\Z")
 _SOON = 400
+_LARGEST = 1e30
 
 
 class Recovery:
@@ -47,7 +48,7 @@ class Recovery:
         return uses
 
     def last_use(self, value: Value | None) -> int:
-        if value is None or isinstance(value, complex) or abs(value) > 1e30:
+        if value is None or isinstance(value, complex) or abs(value) > _LARGEST:
             return -1
         return self.last_uses.get(_key(abs(value)), -1)
 
@@ -72,7 +73,7 @@ class Recovery:
 
     def is_passed_over(self, slip: Slip) -> bool:
         """Whether the chain goes on with the right value, as if the wrong one were a misprint."""
-        if not isinstance(slip.right, int | float) or abs(slip.right) < 13:
+        if not isinstance(slip.right, int | float) or not 13 <= abs(slip.right) <= _LARGEST:
             return False
         # Only soon after: in a long chain, any value turns up again by chance.
         following = _NUMBER.findall(self.lower, slip.end, slip.end + _SOON)
