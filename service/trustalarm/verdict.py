@@ -38,6 +38,8 @@ class ScoredStep:
     """1 is sound and 0 is wrong. None if the model did not score the chain."""
     source: StepSource
     message_index: int | None = None
+    supported_by: str | None = None
+    """Such as "passage 2" or "a tool result", if the evidence holds what the step says."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -11,8 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
-from trustalarm.chain import Chain
-from trustalarm.checks import CHECK_NAMES, Check, inspect_chain
+from trustalarm.checks import CHECK_NAMES, Check, Inspection, inspect_chain
 from trustalarm.errors import InputError
 from trustalarm.model.scorer import Scorer, Scores, load_scorer
 from trustalarm.policy import Assessment, Policy
@@ -136,11 +135,11 @@ class Verifier:
             unchecked, findings=inspection.findings, signals=signals, answer=chain.answer
         )
         if inspection.first_flaw is None and not is_english(chain):
-            steps = _scored_steps(chain, None)
+            steps = _scored_steps(inspection, None)
             return replace(read, cause="language", reason=_LANGUAGE, steps=steps)
 
         scores = self._scorer.score(inspection, signals.get("agreement"))
-        steps = _scored_steps(chain, scores)
+        steps = _scored_steps(inspection, scores)
         risk = round(scores.risk, _DIGITS)
         ris = round(sum(scores.steps) / len(steps), _DIGITS)
         assert unchecked.threshold is not None
@@ -164,15 +163,16 @@ class Verifier:
         )
 
 
-def _scored_steps(chain: Chain, scores: Scores | None) -> tuple[ScoredStep, ...]:
+def _scored_steps(inspection: Inspection, scores: Scores | None) -> tuple[ScoredStep, ...]:
     return tuple(
         ScoredStep(
             text=step.text,
             score=round(scores.steps[index], _DIGITS) if scores else None,
             source=step.source,
             message_index=step.message_index,
+            supported_by=inspection.supported_by.get(index),
         )
-        for index, step in enumerate(chain.steps)
+        for index, step in enumerate(inspection.parsed.chain.steps)
     )
 
 

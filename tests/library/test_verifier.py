@@ -127,3 +127,18 @@ def test_other_models_answers_move_the_risk():
 )
 def test_ordinary_traffic_is_not_flagged(reply):
     assert not verifier.verify(reply).flagged
+
+
+def test_a_slip_whose_right_value_is_huge_is_still_checked():
+    assert verifier.verify("So 2^{1100} = 48. Then we add 3 to it.").cause != "fault"
+
+
+def test_a_step_names_the_passage_that_supports_it():
+    context = ["The ferry runs twice a day.", "The lighthouse was built in 1871 from granite."]
+    steps = [
+        "The lighthouse was built in 1871.",
+        "The lighthouse was built in 1817.",
+        "Let me see.",
+    ]
+    verdict = verifier.verify(steps, context=context)
+    assert [step.supported_by for step in verdict.steps] == ["passage 2", None, None]

@@ -32,6 +32,8 @@ class Inspection:
     """Where a certain finding stands: the step at which the fault came in."""
     measures: list[list[float]]
     """A row for each step. Added and disabled checks do not change it."""
+    supported_by: dict[int, str]
+    """By step, the name of the passage that holds what the step says."""
 
 
 def inspect_chain(
@@ -41,7 +43,8 @@ def inspect_chain(
     parsed = ParsedChain(chain)
     findings: list[Finding] = []
     measures: list[list[float]] = [[] for _ in chain.steps]
-    for found, rows in _run_built_in(parsed):
+    results, supported_by = _run_built_in(parsed)
+    for found, rows in results:
         findings += [finding for finding in found if finding.check not in disabled]
         for measured, row in zip(measures, rows, strict=True):
             measured += row
@@ -49,20 +52,20 @@ def inspect_chain(
         findings += [_validated(finding, chain, check) for finding in check(chain)]
     findings.sort(key=_urgency)
     first_flaw = findings[0].step if findings and findings[0].stands else None
-    return Inspection(parsed, tuple(findings), first_flaw, measures)
+    return Inspection(parsed, tuple(findings), first_flaw, measures, supported_by)
 
 
-def _run_built_in(parsed: ParsedChain) -> tuple[Result, ...]:
-    """In the order of `MEASURES`."""
+def _run_built_in(parsed: ParsedChain) -> tuple[tuple[Result, ...], dict[int, str]]:
+    """The results in the order of `MEASURES`, and the steps' supporting passages."""
     ledger = Ledger(parsed)
     options = read_options(parsed.question.text)
-    return (
+    before = (
         maths.check_maths(parsed),
         quantities.check_quantities(parsed, ledger, options.start),
         answer.check_answer(parsed, ledger, options),
-        grounding.check_grounding(parsed, ledger),
-        loops.check_loops(parsed),
     )
+    grounded, supported_by = grounding.check_grounding(parsed, ledger)
+    return (*before, grounded, loops.check_loops(parsed)), supported_by
 
 
 def _urgency(finding: Finding) -> tuple[bool, bool, int, int]:

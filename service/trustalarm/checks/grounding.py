@@ -72,11 +72,12 @@ class _Counts:
     bigrams_missing: int = 0
 
 
-def check_grounding(parsed: ParsedChain, ledger: Ledger) -> Result:
+def check_grounding(parsed: ParsedChain, ledger: Ledger) -> tuple[Result, dict[int, str]]:
+    """The result, and the name of the passage that supports each step that has one."""
     chain = parsed.chain
     has_calls = any(step.call for step in chain.steps)
     if not has_calls and not any(p.origin in ("context", "tool") for p in chain.evidence):
-        return [], _COLUMNS.zeros(len(chain.steps))
+        return ([], _COLUMNS.zeros(len(chain.steps))), {}
     tallies = [_Tally() for _ in parsed.steps]
     grounder = _Grounder(parsed, ledger, has_calls)
     for index, passages in enumerate(parsed.arrivals):
@@ -86,12 +87,13 @@ def check_grounding(parsed: ParsedChain, ledger: Ledger) -> Result:
     for tally in tallies:
         tally.chain_missing = math.log1p(len(grounder.missing))
         tally.chain_missing_share = len(grounder.missing) / (len(grounder.written) or 1)
-    return grounder.findings, _COLUMNS.rows(tallies)
+    return (grounder.findings, _COLUMNS.rows(tallies)), grounder.supported_by
 
 
 class _Grounder:
     def __init__(self, parsed: ParsedChain, ledger: Ledger, has_calls: bool) -> None:
         self.findings: list[Finding] = []
+        self.supported_by: dict[int, str] = {}
         self.written: set[str] = set()
         self.missing: set[str] = set()
         self._parsed, self._ledger = parsed, ledger
@@ -149,11 +151,13 @@ class _Grounder:
     def _check_text(self, index: int, tally: _Tally) -> None:
         step, counts = self._parsed.steps[index], _Counts()
         mentions = {mention.number.start: mention for mention in self._ledger.mentions[index]}
+        matches: list[Support] = []
         for sentence in sentences_of(step):
             if _ABSTAINS.search(sentence.lower):
                 tally.abstains = 1
                 continue
             closest = self._measure(sentence, counts, tally)
+            matches += closest[:1]
             if not step.has_code:
                 self._weigh(index, self._claims.doubts(index, sentence, mentions, closest), tally)
         trigrams = trigrams_of(step.words)
@@ -164,6 +168,11 @@ class _Grounder:
         tally.passage_missing_share = counts.outside_passage / (counts.words + 1)
         tally.sentence_missing_share = counts.outside_sentence / (counts.words + 1)
         tally.bigrams_missing_share = counts.bigrams_missing / (counts.bigrams + 1)
+        lacking = tally.names_missing + tally.numbers_missing + tally.quotations_missing
+        doubted = lacking or tally.contradictions or tally.negation_differs
+        best = max(matches, key=lambda match: match.shared, default=None)
+        if best and best.shared > 1 and tally.sentence_missing_share < 0.5 and not doubted:
+            self.supported_by[index] = self._labels[best.passage]
 
     def _measure(self, sentence: Sentence, counts: _Counts, tally: _Tally) -> list[Support]:
         """Counts what the evidence lacks of a sentence, and returns the closest that it has."""

@@ -84,6 +84,7 @@ _MEANINGS = {
     "ScoredStep": {
         "score": "1 is sound and 0 is wrong; null if the model did not score the chain.",
         "message_index": "Which of `messages` the step came from.",
+        "supported_by": "The passage or tool result that holds what the step says.",
     },
     "Finding": {
         "certain": "It was recomputed, not estimated.",
