@@ -1,6 +1,6 @@
 """A LangChain agent whose flawed turn is corrected before its tool runs.
 
-    pip install 'trustalarm[langchain]' langchain-deepseek
+    pip install '.[langchain]' langchain-deepseek
     python with_langchain.py http://127.0.0.1:8080/v1 MODEL
 
 The URL is any OpenAI-compatible server with a thinking model that can call tools.

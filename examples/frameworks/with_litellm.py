@@ -1,6 +1,6 @@
 """A LiteLLM call whose flawed reply never reaches the code that runs its tool.
 
-    pip install 'trustalarm[litellm]'
+    pip install '.[litellm]'
     python with_litellm.py http://127.0.0.1:8080/v1 MODEL
 
 The URL is any OpenAI-compatible server with a thinking model that can call tools.

@@ -1,6 +1,6 @@
 """An OpenAI Agents SDK agent whose flawed turn is stopped before its tool runs.
 
-    pip install 'trustalarm[openai-agents]'
+    pip install '.[openai-agents]'
     python with_openai_agents.py http://127.0.0.1:8080/v1 MODEL
 
 The URL is any OpenAI-compatible server with a thinking model that can call tools.

@@ -1,6 +1,6 @@
 """A Pydantic AI agent whose flawed turn is corrected before its tool runs.
 
-    pip install 'trustalarm[pydantic-ai]' openai
+    pip install '.[pydantic-ai]' openai
     python with_pydantic_ai.py http://127.0.0.1:8080/v1 MODEL
 
 The URL is any OpenAI-compatible server with a thinking model that can call tools.

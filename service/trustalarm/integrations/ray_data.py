@@ -1,4 +1,4 @@
-"""A Ray Data stage, for logs that outgrow one machine: `pip install "trustalarm[ray]"`."""
+"""A Ray Data stage, for logs that outgrow one machine: `pip install ".[ray]"`."""
 
 import json
 import os
@@ -9,7 +9,7 @@ try:
     import pyarrow
     from ray.data import ActorPoolStrategy, Dataset
 except ImportError as error:
-    raise ImportError('the Ray Data stage needs: pip install "trustalarm[ray]"') from error
+    raise ImportError('the Ray Data stage needs: pip install ".[ray]"') from error
 
 from trustalarm.errors import InputError
 from trustalarm.policy import Policy

@@ -17,7 +17,7 @@ from trustalarm.verifier import Verifier
 from trustalarm_training.commands.common import Mirror
 from trustalarm_training.labelling.asking import Run, ask_judges, resume
 from trustalarm_training.labelling.judges import KEY_VARIABLE, Defaults, Judge, parse_judges
-from trustalarm_training.labelling.rows import _item, labelled, write_traces
+from trustalarm_training.labelling.rows import item_for, labelled, write_traces
 from trustalarm_training.labelling.summary import progress, summarise
 from trustalarm_training.sources.files import Files
 from trustalarm_training.study.conditions import Condition
@@ -127,7 +127,7 @@ def _judge(
 ) -> tuple[list[Trace], list[str]]:
     """The traces with the ensemble's labels, and its summary."""
     rubric = default_rubric()
-    items = [_item(trace, rubric, relabel=True) for trace in traces]
+    items = [item_for(trace, rubric, relabel=True) for trace in traces]
     run = Run(
         chains={item.prompt: item.chain for item in items if item.prompt},
         journal=journal,

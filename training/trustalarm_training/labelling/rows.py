@@ -33,7 +33,7 @@ def read_items(path: Path, rubric: str, *, relabel: bool) -> tuple[list[Item], l
     for place, trace, error in read_traces(path):
         try:
             if trace:
-                items.append(_item(trace, rubric, relabel))
+                items.append(item_for(trace, rubric, relabel))
         except InputError as refusal:
             error = str(refusal)
         if error:
@@ -41,7 +41,7 @@ def read_items(path: Path, rubric: str, *, relabel: bool) -> tuple[list[Item], l
     return items, errors
 
 
-def _item(trace: Trace, rubric: str, relabel: bool) -> Item:
+def item_for(trace: Trace, rubric: str, relabel: bool) -> Item:
     trace.to_dict()  # A row that cannot be written must fail now, not after the judges are paid.
     chain = read_chain(trace.request, Limits())
     done = trace.labels and trace.labels.steps and trace.labels.fits(trace.request)

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from trustalarm.errors import InputError
-from trustalarm.reading.files.columns import _GOLD
+from trustalarm.reading.files.columns import GOLD_NAMES
 from trustalarm.signals.agreement import same_answer
 
 _NUMBER = re.compile(r"-?(?:\d+(?:\.\d+)?|\.\d+)")
@@ -37,7 +37,7 @@ Metric = Callable[[str, Question], Grade]
 
 def read_gold(cells: Mapping[str, Any], *other_names: str) -> str | None:
     """The right answer among a row's cells, by their plain names. None if it is left blank."""
-    cell = next((cells[name] for name in (*_GOLD, *other_names) if name in cells), "")
+    cell = next((cells[name] for name in (*GOLD_NAMES, *other_names) if name in cells), "")
     if not isinstance(cell, str | int | float):
         raise InputError("gold: must be one answer, as text or a number")
     # A file in GSM8K's layout gives the answer after its working.

@@ -28,7 +28,7 @@ _REPLY = _names(
 # Often something else, such as a reference solution, so they count only where nothing else does.
 _LAST_RESORT = _names("solution explanation trace prediction text content")
 _OWN_ANSWER = _names("model_answer predicted_answer extracted_answer prediction pred")
-_GOLD = _names(
+GOLD_NAMES = _names(
     "gold gold_answer ground_truth correct_answer expected expected_answer expected_output "
     "reference reference_answer target true_answer"
 )
@@ -44,7 +44,7 @@ _SYNONYMS = {name: _names(name) for name in Request.model_fields if name != "rea
     "agent": _names("agent agent_name"),
 }
 CHAIN_NAMES = frozenset((*_THINKING, *_REPLY, *_LAST_RESORT, *_SYNONYMS["messages"]))
-KNOWN_NAMES = CHAIN_NAMES.union(_GOLD, *_SYNONYMS.values())
+KNOWN_NAMES = CHAIN_NAMES.union(GOLD_NAMES, *_SYNONYMS.values())
 NO_CHAIN = (
     "no column holds the chain; name one `reasoning`, `response` or `messages`, "
     "or pick one with --field reasoning=COLUMN"
@@ -134,7 +134,7 @@ def to_request(fields: Mapping[str, Any], *, chosen: Mapping[str, str] | None = 
         if "done" in fields:
             columns.take(("context",))  # Ollama's, of token ids
     # Evaluation logs keep the gold answer in `answer`, and the model's own somewhere else.
-    is_gold = columns.among(_OWN_ANSWER) or (states_answer and not columns.among(_GOLD))
+    is_gold = columns.among(_OWN_ANSWER) or (states_answer and not columns.among(GOLD_NAMES))
     for name, synonyms in _SYNONYMS.items():
         if name not in chosen:
             request[name] = columns.take(_OWN_ANSWER if name == "answer" and is_gold else synonyms)
