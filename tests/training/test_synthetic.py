@@ -2,9 +2,10 @@ from random import Random
 
 import pytest
 
+from trustalarm import verify
 from trustalarm_training.example import Example
 from trustalarm_training.siblings import RightValues
-from trustalarm_training.synthetic.corruptions import corrupted_pair
+from trustalarm_training.synthetic.corruptions import corrupted_pair, repaired
 from trustalarm_training.synthetic.grounded import altered_pair
 from trustalarm_training.synthetic.restyle import restyled
 from trustalarm_training.synthetic.sums import carry_through, find_sums
@@ -65,3 +66,11 @@ def test_a_wrong_chain_is_blamed_where_it_leaves_the_right_ones():
     right = RightValues([example(" ".join(STEPS), correct=True)] * 3)
     wrong = example([STEPS[0], "84 + 24 = 108 stay.", "108 / 3 = 36."], correct=False)
     assert right.located(wrong).step_scores == (1, 0, None)
+
+
+def test_a_repaired_slip_is_sound_and_the_checks_agree():
+    for seed in range(12):
+        (chain,) = repaired(example(STEPS), Random(seed))
+        findings = verify(**chain.request).findings
+        assert chain.target is False and 0.5 in chain.step_scores
+        assert any(f.recovered for f in findings) and not any(f.stands for f in findings)

@@ -1,6 +1,6 @@
 """Fitting a model's outputs to probabilities, and its thresholds to false-alarm rates."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
@@ -30,6 +30,7 @@ _FALSE_ALARMS = [
 # A check seen on few chains stays near this.
 _PRIOR_PRECISION, _PRIOR_CHAINS = 0.95, 20
 _FEWEST_JUDGED = 50
+_SMALLEST_FULL_TASK = 20
 _AGREEMENT_SOURCE = "zeroeval"
 
 
@@ -52,7 +53,9 @@ def calibrate(held_out: Sequence[Scored], rng: Random) -> Calibration:
     risks = expit(risk.weights[0] * logits + risk.bias)
     # A certain finding flags its chain at any threshold, and so uses up part of the budget.
     risks[[bool(chain.standing) for chain in chains]] = 1.0
-    thresholds = np.quantile(risks[~flawed], 1 - np.array(_FALSE_ALARMS))
+    weights = _evenly_by_task([chain.example for chain in chains if not chain.example.target])
+    shares = 1 - np.array(_FALSE_ALARMS)
+    thresholds = np.quantile(risks[~flawed], shares, weights=weights, method="inverted_cdf")
     return Calibration(
         risk=risk,
         step=_fit_steps(held_out),
@@ -61,6 +64,12 @@ def calibrate(held_out: Sequence[Scored], rng: Random) -> Calibration:
         false_alarms=_FALSE_ALARMS,
         thresholds=[1.0, *thresholds[1:-1].round(4).tolist(), 0.0],
     )
+
+
+def _evenly_by_task(examples: Sequence[Example]) -> list[float]:
+    """So that large, easy tasks do not set a threshold that cries wolf on the rest."""
+    sizes = Counter((e.source, e.task) for e in examples)
+    return [1 / max(sizes[e.source, e.task], _SMALLEST_FULL_TASK) for e in examples]
 
 
 def _fit(inputs: ArrayLike, soft_targets: ArrayLike) -> Linear:

@@ -1,6 +1,7 @@
 """One chain of a corpus, with whatever is known about it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trustalarm.chain import Chain
@@ -33,6 +34,17 @@ class Example:
 
     def read(self) -> Chain:
         return read_chain(parse_request(self.request), Limits())
+
+    def derive(self, source: str, request: dict[str, Any], scores: Sequence[float]) -> "Example":
+        """A synthetic chain made from this one."""
+        return replace(
+            self,
+            source=source,
+            request=request,
+            flawed=0 in scores,
+            step_scores=tuple(scores),
+            injected=True,
+        )
 
     @property
     def ris(self) -> float | None:

@@ -4,7 +4,7 @@ import copy
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
@@ -21,18 +21,19 @@ from trustalarm_training.losses import chain_losses
 from trustalarm_training.network import Outputs, StepNetwork, averaged
 
 _log = logging.getLogger(__name__)
+_FEWEST_JUDGED = 100
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     seed: int = 0
     hidden: int = 96
-    members: int = 1
+    members: int = 2
     dropout: float = 0.15
     learning_rate: float = 2e-3
     prior_share: float = 0.85
     weight_decay: float = 0.1
-    epochs: int = 6
+    epochs: int = 7
     patience: int = 2
 
 
@@ -102,6 +103,21 @@ def fit(
         elif (stale := stale + 1) >= settings.patience:
             break
     return best.eval()
+
+
+def refit_step_scores(
+    model: Model, train: Sequence[Encoded], held_out: Sequence[Encoded], settings: Settings
+) -> Model:
+    """Fit the last layer of the step score again, on judged chains alone.
+
+    Planted flaws are far commoner than real ones, and would leave every step looking doubtful.
+    """
+    judged, checks = ([c for c in chains if c.example.judged] for chains in (train, held_out))
+    if len(judged) == len(train) or len(checks) < _FEWEST_JUDGED:
+        return model
+    for name, weights in model.named_parameters():
+        weights.requires_grad_(".score." in name)
+    return fit(model, judged, checks, replace(settings, learning_rate=5e-3, epochs=25, patience=4))
 
 
 def _batches(model: Model, chains: Sequence[Encoded], priors: dict[Group, float]) -> list[Batch]:

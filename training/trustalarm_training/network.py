@@ -46,7 +46,7 @@ class Member(nn.Module):
         self.neighbours = nn.Linear(3 * hidden, hidden)
         self.whole = nn.Linear(hidden, hidden, bias=False)
         self.hazard = nn.Linear(hidden, 1)
-        self.score = nn.Linear(hidden + 2, 1)
+        self.score = nn.Linear(hidden + 3, 1)
         self.risk = nn.Sequential(
             nn.Linear(2 * hidden + 1, hidden), nn.ReLU(), nn.Linear(hidden, 1)
         )
@@ -65,7 +65,8 @@ class Member(nn.Module):
         risk = self.risk(torch.cat([trunk.sum(1) / count[:, 0], trunk.amax(1), any_flaw], -1))
         # A step that follows a flaw is often built on it.
         flaw_so_far = (1 - (-cumulative).exp()).detach()
-        steps = self.score(torch.cat([trunk, hazards.detach(), 4 * flaw_so_far], -1))
+        verdict = [hazards.detach(), 4 * flaw_so_far, risk.detach()[:, None].expand_as(hazards)]
+        steps = self.score(torch.cat([trunk, *verdict], -1))
         return Outputs(steps[..., 0], hazards[..., 0], risk[:, 0])
 
 

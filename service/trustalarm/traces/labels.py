@@ -138,7 +138,7 @@ def make_labels(
     located = sorted((span, score) for span, score in scored if span)
     # A flaw must not vanish with a step that cannot be located.
     lost_flaw = any(span is None and score.score == 0 for span, score in scored)
-    fields = {
+    fields: dict[str, Any] = {
         "flawed": lost_flaw or None,
         "by": tuple(by),
         "text_sha256": text_hash(canonical_text(request)),

@@ -14,7 +14,7 @@ from trustalarm_training.calibration import Scored, calibrate
 from trustalarm_training.encoding import encode
 from trustalarm_training.example import Example
 from trustalarm_training.export import assemble, recover_model, step_model_files
-from trustalarm_training.fitting import Settings, fit, new_model, predict
+from trustalarm_training.fitting import Settings, fit, new_model, predict, refit_step_scores
 from trustalarm_training.static_table import StaticTable
 
 _log = logging.getLogger(__name__)
@@ -50,6 +50,7 @@ def train_default(
     else:
         model = new_model(torch.from_numpy(start.vectors), train_chains, settings)
     model = fit(model, train_chains, held_out_chains, settings)
+    model = refit_step_scores(model, train_chains, held_out_chains, settings)
 
     scored = [
         Scored(chain.example, logits, chain.reading.standing)

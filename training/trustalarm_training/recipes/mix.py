@@ -1,6 +1,7 @@
 """What the shipped model learns from: how much of each source, and the chains made from them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -9,17 +10,26 @@ from trustalarm_training.example import Example
 from trustalarm_training.judged import with_model_labels
 from trustalarm_training.siblings import RightValues
 from trustalarm_training.splits import Splits, split_of
-from trustalarm_training.synthetic.corruptions import corrupted_pair
-from trustalarm_training.synthetic.grounded import altered_pair, composed_replies, names_in
+from trustalarm_training.synthetic.corruptions import corrupted_pair, repaired
+from trustalarm_training.synthetic.grounded import (
+    altered_pair,
+    composed_replies,
+    names_in,
+    with_evidence_withheld,
+)
 from trustalarm_training.synthetic.ordinary import ordinary_replies
 from trustalarm_training.synthetic.restyle import restyled
 
 # Large sources with weak labels would drown the rest, and long traces are slow to read.
 _MOST_CHAINS = {"mmlu-pro": 10_000, "rereading": 10_000, "overthinking": 1250, "begin": 2500}
-_ONLY_TO_CORRUPT = "gsm8k-references"
+# Not trained on as they are, unless judged: people's own solutions, flaws in a chatty style that
+# would be learned in place of grounding, and planted false facts that nothing here can see.
+_ONLY_RAW_MATERIAL = ("gsm8k-references", "begin", "arc-mistakes")
 _CORRUPTED_CHAINS = 9000
+_REPAIRED_CHAINS = 1500
 _COMPOSED_REPLIES = 3000
-_ORDINARY_REPLIES = 1500
+_WITHHELD_DRAWS = 12
+_ORDINARY_REPLIES = 2400
 
 
 def public_splits(
@@ -46,17 +56,24 @@ def enriched(train: Sequence[Example], seed: int) -> list[Example]:
         return [example for example in train if wanted(example)]
 
     right_values = RightValues(train)
-    examples = [right_values.located(e) for e in train if e.source != _ONLY_TO_CORRUPT]
+    examples = [
+        right_values.located(e)
+        for e in where(lambda e: e.judged or e.source not in _ONLY_RAW_MATERIAL)
+    ]
     sums = where(
         lambda e: e.target is False and e.task in ("gsm8k", "svamp") and e.source != "overthinking"
     )
     for example in sample(sums, _CORRUPTED_CHAINS, seed):
         examples += corrupted_pair(example, _dice(example, seed, "corrupt"))
+    for example in sample(sums, _REPAIRED_CHAINS, seed):
+        examples += repaired(example, _dice(example, seed, "repair"))
     names = names_in(where(lambda e: e.task == "hotpotqa"))
     for example in where(
         lambda e: e.target is False and e.source in ("fireact", "uala", "expertqa", "begin")
     ):
         examples += altered_pair(example, names, _dice(example, seed, "alter"))
+    for example, draw in product(where(lambda e: e.source == "expertqa"), range(_WITHHELD_DRAWS)):
+        examples += with_evidence_withheld(example, _dice(example, seed, f"withhold {draw}"))
     examples += composed_replies(
         where(lambda e: e.source == "begin"), _COMPOSED_REPLIES, Random(seed)
     )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
@@ -19,6 +18,14 @@ from trustalarm_training.synthetic.sums import (
 
 _CALCULATOR_MARK = re.compile(r"<<[^<>]*>>")
 _TRIES = 6
+_SECOND_THOUGHTS = (
+    "Wait, that is wrong:",
+    "Oops, I made a mistake.",
+    "No, that's not right:",
+    "Sorry, let me recalculate.",
+    "Actually,",
+    "Correction:",
+)
 
 
 class Edit(NamedTuple):
@@ -137,14 +144,8 @@ def corrupted_pair(example: Example, rng: Random) -> list[Example]:
         return []
 
     def twin(texts: list[str], answer: str | None, scores: list[float]) -> Example:
-        return replace(
-            example,
-            source="corrupted",
-            request={"question": chain.question, "reasoning": texts, "answer": answer},
-            flawed=0 in scores,
-            step_scores=tuple(scores),
-            injected=True,
-        )
+        request = {"question": chain.question, "reasoning": texts, "answer": answer}
+        return example.derive("corrupted", request, scores)
 
     for corrupt in rng.choices(list(_CORRUPTIONS), list(_CORRUPTIONS.values()), k=_TRIES):
         edit = corrupt(steps, chain.question, rng)
@@ -155,6 +156,22 @@ def corrupted_pair(example: Example, rng: Random) -> list[Example]:
             answer = chain.answer and substitute(chain.answer, edit.changes)
             return [twin(steps, chain.answer, [1.0] * len(steps)), twin(redone, answer, scores)]
     return []
+
+
+def repaired(example: Example, rng: Random) -> list[Example]:
+    """The sound chain with a slip that the next step really corrects, so it is still sound."""
+    chain = example.read()
+    steps = [_CALCULATOR_MARK.sub("", step.text) for step in chain.steps]
+    if (edit := _slip(steps, chain.question, rng)) is None:
+        return []
+    scores = [1.0] * (len(steps) + 1)
+    scores[edit.step] = 0.5
+    steps[edit.step : edit.step + 1] = (
+        edit.text,
+        f"{rng.choice(_SECOND_THOUGHTS)} {steps[edit.step]}",
+    )
+    request = {"question": chain.question, "reasoning": steps, "answer": chain.answer}
+    return [example.derive("corrupted", request, scores)]
 
 
 def _apply(edit: Edit, steps: list[str]) -> list[str] | None:

@@ -1,4 +1,4 @@
-"""Ordinary traffic, which no labelled source holds: small talk, short answers, JSON and code."""
+"""Ordinary traffic, which no labelled source holds: small talk, short sums, JSON and code."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -34,6 +34,39 @@ _WORDS = "status name total items user price result city count label orders titl
 _ANSWER_FORMS = ("{}", "{}.", "The answer is {}.", "It is {}.", "That would be {}.")
 
 
+def _short_working(rng: Random) -> tuple[str, str]:
+    """Sound sums of kinds that word problems lack: in those, a ragged result means a mistake."""
+    a, b, places = rng.randint(20, 900), rng.choice((3, 6, 7, 9, 11, 13)), rng.choice((1, 2, 2))
+    share, sign = f"{a / b:.{places}f}", rng.choice(("=", "≈"))
+    thing = rng.choice(("friends", "days", "boxes", "teams", "weeks"))
+    slip = f"{a} * {b} = {a * b + rng.choice((-10, 2, 10))}."
+    return rng.choice(
+        (
+            (
+                f"Spread ${a} over {b} {thing}.",
+                f"{a} / {b} {sign} {share}. That is roughly ${share} each.",
+            ),
+            (
+                f"{b} {thing} use {a} litres. What is the average?",
+                f"The average is {a} ÷ {b} {sign} {share} litres.",
+            ),
+            (
+                f"What is {a} divided by {b}?",
+                f"{a} / {b} {sign} {share}, so the answer is about {share}.",
+            ),
+            (
+                f"What share of {a} is {b}?",
+                f"{b} / {a} {sign} {b / a:.3f}, or about {100 * b / a:.1f}%.",
+            ),
+            (f"Find {a} times 4 modulo {b}.", f"{a} × 4 ≡ {a * 4 % b} (mod {b})."),
+            (
+                f"Multiply {a} by {b}.",
+                f"{slip} Hold on, that is incorrect: {a} * {b} = {a * b}. The answer is {a * b}.",
+            ),
+        )
+    )
+
+
 def ordinary_replies(answered: Sequence[Example], count: int, rng: Random) -> Iterator[Example]:
     """Replies with nothing in them to fault. Short answers are the gold ones of `answered`."""
     for number in range(count):
@@ -48,6 +81,7 @@ def ordinary_replies(answered: Sequence[Example], count: int, rng: Random) -> It
                 rng.choice(_CODE_LEADS) + rng.choice(_CODE).format(a=a, b=b, n=n),
             ),
         ]
+        kinds += [_short_working(rng), _short_working(rng)]
         if answered:
             asked = rng.choice(answered)
             kinds.append((asked.stem, rng.choice(_ANSWER_FORMS).format(asked.gold)))
