@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
 os.environ["RAYON_NUM_THREADS"] = "1"
@@ -17,14 +18,13 @@ os.environ["RAYON_NUM_THREADS"] = "1"
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
 
 from trustalarm import Verifier
 from trustalarm.checks import inspect_chain
 from trustalarm.checks.parsed import ParsedChain
 from trustalarm.model.bundle import TOKENIZER, read_bundle
 from trustalarm.model.graphs import PAPER_TOKENS, open_session
-from trustalarm.model.tokens import StepTokenizer
+from trustalarm.model.tokens import StepTokenizer, open_tokenizer
 from trustalarm_training.corpus import load_source
 from trustalarm_training.example import Example
 from trustalarm_training.recipes.paper import PaperHead, embed
@@ -62,7 +62,7 @@ def paper_recipe() -> Callable[[Example], object]:
     return score
 
 
-def int8_minilm(tokenizer: Tokenizer) -> Callable[[Example], object]:
+def int8_minilm(tokenizer: Any) -> Callable[[Example], object]:
     graph = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
     session = open_session(Path(graph).read_bytes())
 
@@ -90,9 +90,7 @@ def main() -> None:
     others = [example for example in examples if example.task != "gsm8k"]
     torch.set_num_threads(1)
     tokenizer_json = read_bundle(None).contents[TOKENIZER].decode()
-    tokenizer, own_tokenizer = Tokenizer.from_str(tokenizer_json), StepTokenizer(tokenizer_json)
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
+    tokenizer, own_tokenizer = open_tokenizer(tokenizer_json), StepTokenizer(tokenizer_json)
     verifier = Verifier()
 
     def verify(example: Example) -> object:

@@ -3,6 +3,9 @@ import signal
 
 import pytest
 
+# Tests run side by side, and torch's threads would spin against each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_settings(tmp_path_factory):

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from tokenizers import Tokenizer
 
 from trustalarm.model.bundle import TOKENIZER, read_bundle
-from trustalarm.model.tokens import StepTokenizer, mean_pool
+from trustalarm.model.tokens import StepTokenizer, mean_pool, open_tokenizer
 
 TOKENIZER_JSON = read_bundle(None).contents[TOKENIZER].decode()
 tokenizer = StepTokenizer(TOKENIZER_JSON)
@@ -15,7 +14,7 @@ def ids(text):
 
 def test_words_get_the_librarys_tokens():
     text = "the naïve hypotenuse + unfactorisable polynomials = café"
-    assert ids(text)[1:] == Tokenizer.from_str(TOKENIZER_JSON).encode(text).ids[1 : len(ids(text))]
+    assert ids(text)[1:] == open_tokenizer(TOKENIZER_JSON).encode(text).ids[1:-1]
 
 
 def test_layout_and_digits_leave_no_trace():

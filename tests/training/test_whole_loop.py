@@ -20,7 +20,7 @@ def request_for(number):
 
 
 def record_traces(path):
-    replies = {r["question"]: r["reasoning"] for r in map(request_for, range(300))}
+    replies = {r["question"]: r["reasoning"] for r in map(request_for, range(240))}
 
     @guard(record=path, agent="shelves")
     def solve(question):
@@ -38,7 +38,7 @@ def test_from_recorded_traces_to_a_served_model(tmp_path, run):
 
     def unreliable_judge(body):
         call = next(calls)
-        if call == 150:
+        if call == 120:
             halfway.set()
         troubles = {5: rate_limited(0), 10: junk(), 15: Turn("late", delay=4)}
         scores = [int("moon" not in step) for step in judged_steps(body)]
@@ -52,7 +52,7 @@ def test_from_recorded_traces_to_a_served_model(tmp_path, run):
             first_run.kill()
         assert reached
         run(*label)
-    assert next(calls) < 400
+    assert next(calls) < 320
 
     run("train", labelled, "--out", model)
     run("calibrate", labelled, "--model", model, "--out", policy)

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from trustalarm.checks import Inspection
 from trustalarm.checks.parsed import ParsedChain
 from trustalarm.errors import ModelError
 from trustalarm.model.bundle import GRAPH, TOKEN_TABLE, TOKENIZER, Bundle
 from trustalarm.model.features import FEATURES, chain_inputs
-from trustalarm.model.tokens import StepTokenizer, mean_pool
+from trustalarm.model.tokens import StepTokenizer, mean_pool, open_tokenizer
 
 PAPER_FEATURES = (
     "steps", "characters", "words", "words_a_step", "numbers", "equals", "longest_step",
@@ -89,14 +88,13 @@ class PaperGraph:
     """The published baseline: one transformer embedding of a chain's first 256 tokens."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self._tokenizer = Tokenizer.from_str(bundle.contents[TOKENIZER].decode())
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(PAPER_TOKENS)
+        self._tokenizer = open_tokenizer(bundle.contents[TOKENIZER].decode())
         self.session = open_session(bundle.contents[GRAPH])
 
     def run(self, inspection: Inspection) -> Logits:
         text = paper_text(inspection.parsed).encode(errors="ignore").decode()
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        *tokens, closing = self._tokenizer.encode(text).ids
+        ids = np.array([[*tokens[: PAPER_TOKENS - 1], closing]], np.int64)
         features = paper_features(inspection.parsed)[None]
         (risk,) = self.session.run(None, {"input_ids": ids, "features": features})
         return Logits(None, None, risk.item())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,17 @@ class Tokens(NamedTuple):
     """How many of `ids` belong to each text: at least one, the text's opening mark."""
 
 
+def open_tokenizer(tokenizer_json: str) -> Any:
+    """The library's tokenizer, with no padding and no truncation."""
+    tokenizer: Any = Tokenizer.from_str(tokenizer_json)
+    if hasattr(tokenizer, "compile"):  # From tokenizers 1.0, only a compiled one encodes.
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile()
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
 class StepTokenizer:
     """WordPiece over whole texts of any length.
 
@@ -33,7 +44,7 @@ class StepTokenizer:
     """
 
     def __init__(self, tokenizer_json: str) -> None:
-        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        self._tokenizer = open_tokenizer(tokenizer_json)
         vocabulary: dict[str, int] = self._tokenizer.get_vocab()
         self._opening = vocabulary["[CLS]"]
         self._number_sizes = [(vocabulary[word],) for word in _NUMBER_SIZES]
@@ -59,9 +70,9 @@ class StepTokenizer:
     def _unknown(self, piece: str) -> Iterable[int]:
         if piece.isdigit():
             return self._number_sizes[min(len(piece), len(_NUMBER_SIZES)) - 1]
-        if not piece.isascii():
-            piece = self._tokenizer.normalizer.normalize_str(piece.encode(errors="ignore").decode())
-        return [token.id for token in self._tokenizer.model.tokenize(piece)]
+        text = piece.encode(errors="ignore").decode()
+        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return ids
 
 
 def mean_pool(table: NDArray[np.int8], tokens: Tokens) -> NDArray[np.float32]:
