@@ -27,7 +27,6 @@ class Reading(NamedTuple):
     inputs: Inputs
     standing: tuple[str, ...]
     """The checks that have a standing certain finding."""
-    first_flaw: int | None
 
 
 class Encoded(NamedTuple):
@@ -76,7 +75,7 @@ def _read(request: dict[str, Any], tokenizer: StepTokenizer) -> Reading | None:
         return None
     inspection = inspect_chain(chain)
     inputs = chain_inputs(inspection, tokenizer)
-    return Reading(inputs, standing_checks(inspection), inspection.first_flaw)
+    return Reading(inputs, standing_checks(inspection))
 
 
 def standing_checks(inspection: Inspection) -> tuple[str, ...]:
