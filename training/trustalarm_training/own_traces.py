@@ -62,20 +62,10 @@ def read_examples(path: Path) -> list[Example]:
 
 def _from(trace: Trace) -> Example:
     request = trace.request.model_dump(exclude_defaults=True, exclude={"alternatives", "logprobs"})
-    example = Example(source="", id="", request=request, stem="", correct=_was_right(trace.meta))
+    example = Example(source="", id="", request=request, stem="", correct=trace.correct)
     stem = example.read().question or canonical_text(trace.request)
     example = replace(example, stem=stem, task=str(trace.meta.get("task", "")))
     return with_labels(example, trace.labels) if trace.labels else example
-
-
-def _was_right(meta: Mapping[str, Any]) -> bool | None:
-    value = meta.get("correct")
-    if value is None or value == "":
-        return None
-    spelling = str(value).strip().lower()
-    if spelling not in ("true", "yes", "1", "1.0", "false", "no", "0", "0.0"):
-        raise InputError("correct: must be true or false, yes or no, or 1 or 0")
-    return spelling in ("true", "yes", "1", "1.0")
 
 
 def _from_stepwise(row: Mapping[str, Any]) -> Example:

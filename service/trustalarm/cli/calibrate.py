@@ -107,7 +107,7 @@ def _add(sample: _Sample, trace: Trace, verifier: Verifier) -> None:
     if trace.labels and not trace.labels.fits(trace.request):
         sample.left_out["changed since it was labelled"] += 1
         return
-    if flawed is None and trace.meta.get("correct") is False:
+    if flawed is None and trace.correct is False:
         sample.left_out["with a wrong answer"] += 1
         return
     verdict = verifier.verify(**dict(trace.request))

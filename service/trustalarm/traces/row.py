@@ -22,6 +22,17 @@ class Trace:
     meta: Mapping[str, Any] = field(default_factory=dict)
     """Free-form. Reports look for `model`, `task`, `condition`, `gold` and `correct`."""
 
+    @property
+    def correct(self) -> bool | None:
+        """Whether its answer was right, as JSON or a spreadsheet spells it. None if not given."""
+        value = self.meta.get("correct")
+        if value is None or value == "":
+            return None
+        spelling = str(value).strip().lower()
+        if spelling not in ("true", "yes", "1", "1.0", "false", "no", "0", "0.0"):
+            raise InputError("correct: must be true or false, yes or no, or 1 or 0")
+        return spelling in ("true", "yes", "1", "1.0")
+
     def to_dict(self) -> dict[str, Any]:
         row: dict[str, Any] = {"trace_version": TRACE_VERSION}
         for name, spec in Request.model_fields.items():
