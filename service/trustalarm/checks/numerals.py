@@ -35,13 +35,13 @@ _SCALES["trillion"] = 1e12
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
 _SMALL += " fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_CARDINALS = {word: value for value, word in enumerate(_SMALL.split())}
-_CARDINALS |= {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
+CARDINALS = {word: value for value, word in enumerate(_SMALL.split())}
+CARDINALS |= {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
 _PARTS = "half third fourth fifth sixth seventh eighth ninth tenth"
 _DENOMINATORS = {word: value for value, word in enumerate(_PARTS.split(), 2)} | {"quarter": 4}
 _MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "doubles": 2, "thrice": 3, "triple": 3}
 _MULTIPLES |= {"tripled": 3, "triples": 3, "quadruple": 4, "quadrupled": 4}
-_NUMBER_WORDS = frozenset([*_CARDINALS, *_SCALES, *_DENOMINATORS, *_MULTIPLES])
+_NUMBER_WORDS = frozenset([*CARDINALS, *_SCALES, *_DENOMINATORS, *_MULTIPLES])
 
 _UNIT = r"(?=(?:[ -]|\\,| \\, | ?\\text ?\{ ?)?([a-z]{1,20})|)"
 _PERCENT = r" ?\\?%| per ?cent\b"
@@ -52,7 +52,7 @@ _DIGITS = re.compile(
     r"|(?: [0-9]{1,2})?/[0-9]{1,3}(?![0-9/]|[.,][0-9])|\}\{[0-9]{1,3}\}| ?[¼-¾⅐-⅞]"
     r"|,[0-9]{1,2}(?![0-9]|,[0-9]))?" + _UNIT
 )
-_CARDINAL = rf"(?:{'|'.join([*_CARDINALS, *_SCALES])})\b"
+_CARDINAL = rf"(?:{'|'.join([*CARDINALS, *_SCALES])})\b"
 # "One fifty-dollar bill" holds two numbers: only tens and scale words take another after them.
 _JOINT = r"(?:(?:(?<=ty)|(?<=dred)|(?<=sand)|(?<=lion))[ -]|(?<=dred) and | (?=doz|hun|tho|[mb]il))"
 _SPELLED = re.compile(
@@ -232,8 +232,8 @@ def _read_spelled(lower: str, match: re.Match[str]) -> Number:
 def _cardinal_value(phrase: str) -> float:
     total = group = 0.0
     for word in phrase.replace("-", " ").split():
-        if word in _CARDINALS:
-            group += _CARDINALS[word]
+        if word in CARDINALS:
+            group += CARDINALS[word]
         elif word in ("dozen", "hundred"):
             group = (group or 1) * _SCALES[word]
         elif word != "and":

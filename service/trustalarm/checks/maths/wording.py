@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from trustalarm.checks.maths.phrases import DIGITS, LIST, NUMBER, places
+from trustalarm.checks.numerals import CARDINALS
 
 IS, IS_ABOUT = "≗", "≅"
 """Stand for "is" or "gives", which assert equality less surely than an equals sign."""
@@ -11,16 +12,8 @@ IS, IS_ABOUT = "≗", "≅"
 _Edit = tuple[int, int, str]
 _Rewrite = str | Callable[[re.Match[str]], str]
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
-    word: 20 + 10 * index for index, word in enumerate(_TENS.split())
-}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "tenth": 10}
-_WORD = "|".join(sorted(_NUMBER_WORDS, key=len, reverse=True))
+_WORD = "|".join(sorted(CARDINALS, key=len, reverse=True))
 _SPELLED = re.compile(
     rf"\b(?:{_WORD})\b(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )"
     rf"(?:{_WORD}|hundred|thousand)\b){{0,9}}+(?![ -](?:{'|'.join(_PARTS)}|of\b))"
@@ -148,7 +141,7 @@ def _phrases(lower: str) -> Iterator[_Edit]:
         for start in places(part, lower) if part in lower else ():
             if match := _PART_OF.match(lower, start + len(part)):
                 count = _COUNT_BEFORE.search(lower, max(0, start - 7), start)
-                times = _NUMBER_WORDS.get(count[1], 1) if count else 1
+                times = CARDINALS.get(count[1], 1) if count else 1
                 if count or part == "half":
                     yield count.start() if count else start, match.end(), f"{times}/{divisor} *"
 
@@ -180,7 +173,7 @@ def _spelled_value(words: str) -> int | None:
         elif word == "hundred":
             group *= 100
         elif word != "and":
-            value = _NUMBER_WORDS[word]
+            value = CARDINALS[word]
             if group % (10 if value < 10 else 100):  # "five six" is two numbers.
                 return None
             group += value
