@@ -1,7 +1,7 @@
 """Text to token ids, and token ids to one static embedding for each text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 # Markdown and LaTeX layout are left out, so that style does not move the risk.
-_PIECE = re.compile(r"[^\W\d_]{1,40}|\d{1,40}|\*\*|<<|>>|[^\w\s\\{}()\[\]$#`&.,:;'\"’]")
+_PIECE = re.compile(
+    r" ?+([a-z]{1,40}+(?![^\0-\x7f])"  # Most words, found sooner than by the next branch.
+    r"|[^\W\d_]{1,40}|\d{1,40}|\*\*|<<|>>|[^\w\s\\{}()\[\]$#`&.,:;'\"’])"
+)
 _LAYOUT = ("**", "<<", ">>", "text", "textbf", "mathrm", "quad", "boxed", "displaystyle")
 _SPELLINGS = {
     "×": "*", "·": "*", "cdot": "*", "÷": "/", "div": "/", "frac": "/", "dfrac": "/", "−": "-",
@@ -45,38 +48,42 @@ class StepTokenizer:
 
     def __init__(self, tokenizer_json: str) -> None:
         self._tokenizer = open_tokenizer(tokenizer_json)
-        vocabulary: dict[str, int] = self._tokenizer.get_vocab()
-        self._opening = vocabulary["[CLS]"]
-        self._number_sizes = [(vocabulary[word],) for word in _NUMBER_SIZES]
-        self._known: dict[str, tuple[int, ...]] = {
-            **{word: (token,) for word, token in vocabulary.items() if not word.isdigit()},
-            **{word: (vocabulary[same],) for word, same in _SPELLINGS.items()},
+        self._id_of = id_of = self._tokenizer.token_to_id
+        self._opening = id_of("[CLS]")
+        self._number_sizes = [(id_of(word),) for word in _NUMBER_SIZES]
+        self._respelt: dict[str, Sequence[int]] = {
+            **{word: (id_of(same),) for word, same in _SPELLINGS.items()},
             **dict.fromkeys(_LAYOUT, ()),
         }
 
     def tokenize(self, lower_case_texts: Iterable[str]) -> Tokens:
         ids: list[int] = []
         lengths = []
-        known = self._known.get
+        # A chain repeats its words, so each is looked up once.
+        seen = self._respelt.copy()
         for text in lower_case_texts:
             start = len(ids)
             ids.append(self._opening)
             for piece in _PIECE.findall(text):
-                found = known(piece)
-                ids += self._unknown(piece) if found is None else found
+                if piece not in seen:
+                    seen[piece] = self._look_up(piece)
+                ids += seen[piece]
             lengths.append(len(ids) - start)
         return Tokens(np.array(ids, np.int32), np.array(lengths, np.int64))
 
-    def _unknown(self, piece: str) -> Iterable[int]:
+    def _look_up(self, piece: str) -> Sequence[int]:
         if piece.isdigit():
             return self._number_sizes[min(len(piece), len(_NUMBER_SIZES)) - 1]
-        text = piece.encode(errors="ignore").decode()
-        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        if not piece.isascii():
+            piece = piece.encode(errors="ignore").decode()
+        if (token := self._id_of(piece)) is not None:
+            return (token,)
+        ids: list[int] = self._tokenizer.encode(piece, add_special_tokens=False).ids
         return ids
 
 
 def mean_pool(table: NDArray[np.int8], tokens: Tokens) -> NDArray[np.float32]:
     """The mean of each text's rows of the table, in the table's own integer scale."""
-    starts = np.cumsum(tokens.lengths) - tokens.lengths
-    sums = np.add.reduceat(table[tokens.ids], starts, dtype=np.int32)
+    starts = tokens.lengths.cumsum() - tokens.lengths
+    sums = np.add.reduceat(table.take(tokens.ids, axis=0), starts, dtype=np.int32)
     return np.divide(sums, tokens.lengths[:, None], dtype=np.float32)
