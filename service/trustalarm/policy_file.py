@@ -1,13 +1,10 @@
 """One policy for each agent, and the file that stores them."""
 
 import os
-import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
-
-import tomli_w
 
 from trustalarm.errors import PolicyError
 from trustalarm.policy import Policy
@@ -33,6 +30,8 @@ def load_policies(policy: Policy | str | os.PathLike[str] | None, model_id: str)
         return Policies(policy or Policy())
     if not isinstance(policy, str | os.PathLike):
         raise PolicyError(f"policy must be a Policy or a file's path, not {type(policy).__name__}")
+    import tomllib  # Most verifiers have no file, and start sooner without it.
+
     try:
         document = tomllib.loads(Path(policy).read_text(encoding="utf-8-sig"))
         return _read_document(document, model_id)
@@ -46,6 +45,8 @@ def load_policies(policy: Policy | str | os.PathLike[str] | None, model_id: str)
 
 def save_policies(path: str | os.PathLike[str], policies: Policies, model_id: str) -> None:
     """Write a policy file that only the model `model_id` will accept."""
+    import tomli_w
+
     document = {"version": _VERSION, "model": model_id, "default": _as_table(policies.default)}
     if policies.agents:
         document["agents"] = {name: _as_table(policy) for name, policy in policies.agents.items()}

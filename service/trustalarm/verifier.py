@@ -1,6 +1,5 @@
 """Chain in, verdict out."""
 
-import asyncio
 import logging
 import os
 import threading
@@ -9,7 +8,7 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from trustalarm.checks import CHECK_NAMES, Check, Inspection, inspect_chain
 from trustalarm.errors import InputError
@@ -19,8 +18,10 @@ from trustalarm.policy_file import load_policies
 from trustalarm.reading import is_english, read_chain
 from trustalarm.request import Limits, Request, RequestFields, parse_request
 from trustalarm.signals import measure_signals
-from trustalarm.stream import Stream
 from trustalarm.verdict import ScoredStep, Verdict
+
+if TYPE_CHECKING:
+    from trustalarm.stream import Stream
 
 _log = logging.getLogger("trustalarm")
 _DIGITS = 4
@@ -72,6 +73,8 @@ class Verifier:
 
     async def averify(self, reasoning: Any = None, **fields: Unpack[RequestFields]) -> Verdict:
         """`verify` on a worker thread."""
+        import asyncio  # Slow to load, and only a caller that has loaded it gets here.
+
         return await asyncio.to_thread(self.verify, reasoning, **fields)
 
     def verify_many(self, requests: Iterable[Mapping[str, Any]]) -> list[Verdict]:
@@ -86,8 +89,10 @@ class Verifier:
 
     def stream(
         self, *, starts_in_thinking: bool = False, **fields: Unpack[RequestFields]
-    ) -> Stream:
+    ) -> "Stream":
         """Check a reply while it is written. `starts_in_thinking`: the prompt opened `<think>`."""
+        from trustalarm.stream import Stream  # It loads asyncio.
+
         return Stream(
             verify=self.verify,
             fields=fields,
