@@ -18,12 +18,12 @@ from trustalarm.checks.maths.expression import UnreadableError, literal, show
 from trustalarm.checks.maths.identities import false_identity, is_rewriting_in_words
 from trustalarm.checks.maths.ledger import Ledger, Slip
 from trustalarm.checks.maths.roots import (
-    Effort,
     Equation,
     proportional,
     same_value,
     share_solutions,
 )
+from trustalarm.checks.maths.sections import Effort
 from trustalarm.checks.maths.solutions import Solutions
 from trustalarm.checks.maths.statement import Link, Side, Statement, links_of
 from trustalarm.checks.maths.substitutions import Substitutions
@@ -130,7 +130,7 @@ class Working:
         """Whether both sides are one expression, rightly or wrongly rewritten."""
         if claim.relation != "=" or not link.left.variables & link.right.variables:
             return False
-        same = same_value(claim.left, claim.right, claim.variables)
+        same = same_value(claim)
         if same:
             self.ledger.count("identities", link.right.start)
             if self.ledger.slips:

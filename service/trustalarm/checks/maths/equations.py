@@ -12,7 +12,6 @@ from trustalarm.checks.maths.roots import (
     is_combination,
     is_rational,
     proportional,
-    sample_point,
     share_solutions,
 )
 
@@ -23,7 +22,7 @@ _CONDITION = re.compile(r"\b(?:if|when|for|case \d?:?|into(?: [a-z]{3,9}){0,3})[
 
 def is_comparable(equation: Equation, ledger: Ledger) -> bool:
     """Sample points say nothing of whole-number functions, or of units that look like variables."""
-    for part in (*equation.left.walk(), *equation.right.walk()):
+    for part in equation.parts:
         is_stepped = part.op == "mod" or (part.op == "call" and part.text in _STEPPED)
         if part.op == "series" or (is_stepped and value_or_none(part) is None):
             return False
@@ -59,7 +58,7 @@ def slip_in_solving(before: Equation, after: Equation, sure: bool) -> Slip:
     roots: list[Value] = []
     if len(before.variables) == 1:
         (name,) = before.variables
-        roots = before.roots(sample_point(before.variables, 0), name)
+        roots = before.roots(name)
     if (solved := after.solved) and 0 < len(roots) < 3:
         values = " or ".join(show_value(root, as_fraction=True) for root in roots)
         stated = after.right if after.left.op == "var" else after.left
@@ -83,12 +82,12 @@ def flipped_inequality(before: Equation, after: Equation, ratio: Value) -> Slip 
 def _is_same(first: Equation, second: Equation) -> bool:
     if first.end == second.end >= 0 or first is second:
         return True
-    is_plain = first.variables == second.variables and is_rational(first.left)
-    return is_plain and is_rational(first.right) and proportional(first, second) is not None
+    is_plain = first.variables == second.variables and first.rational
+    return is_plain and proportional(first, second) is not None
 
 
 def _labels(equation: Equation) -> set[str]:
-    parts = () if equation.solved else (*equation.left.walk(), *equation.right.walk())
+    parts = () if equation.solved else equation.parts
     return {part.unit[:3] for part in parts if part.unit and part.op != "var"}
 
 
@@ -109,7 +108,7 @@ def _is_rounded(before: Equation, after: Equation) -> bool:
     if len(after.variables) > 1 or not isinstance(bound, int):
         return False
     (name,) = after.variables
-    gaps = [abs(root - bound) for root in before.roots({name: 1.0}, name)]
+    gaps = [abs(root - bound) for root in before.roots(name)]
     return any(
         gap < 1.001 if after.relation != "=" else gap < 0.02 * abs(bound) and gap < 0.999
         for gap in gaps

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,6 +13,7 @@ from trustalarm.checks.maths.units import unit_of
 MAX_BITS = 4000
 MAX_FACTORIAL = 450
 MAX_SERIES_TERMS = 120
+FAILURES = (UnreadableError, ArithmeticError, ValueError, TypeError, KeyError)
 
 
 @dataclass(slots=True)
@@ -36,22 +38,20 @@ IN_BASE_UNITS = Reading(units=True)
 
 def evaluate(node: Node, reading: Reading = PLAIN) -> Value:
     """Raises `UnreadableError` if the value is undefined or too large."""
-    try:
-        value = _value(node, reading)
-        if type(value) is int:
-            return value
-        if not cmath.isfinite(value):
-            raise UnreadableError
-    except (ArithmeticError, ValueError, TypeError, KeyError) as error:
-        raise UnreadableError from error
-    return _real(value)
+    value = value_or_none(node, reading)
+    if value is None:
+        raise UnreadableError
+    return value
 
 
 def value_or_none(node: Node, reading: Reading = PLAIN) -> Value | None:
     try:
-        return evaluate(node, reading)
-    except UnreadableError:
+        value = _value(node, reading)
+    except FAILURES:
         return None
+    if type(value) is int:
+        return value
+    return real(value) if cmath.isfinite(value) else None
 
 
 def close(left: Value, right: Value, slack: float = 0.0) -> bool:
@@ -106,7 +106,7 @@ def _value(node: Node, reading: Reading) -> Value:
     elif op == "neg":
         value = -_value(node.args[0], reading)
     elif op == "^":
-        value = _power(_value(node.args[0], reading), _value(node.args[1], reading))
+        value = power(_value(node.args[0], reading), _value(node.args[1], reading))
     else:
         value = _rarer_value(node, reading)
     if reading.units and node.unit and (unit := unit_of(node.unit)):
@@ -124,20 +124,26 @@ def _rarer_value(node: Node, reading: Reading) -> Value:
         return 1 / _value(args[0], reading)
     if op == "series":
         return _series(node, reading)
-    operands: list[Any] = [_real(_value(arg, reading)) for arg in args]
-    if op == "mod":
-        remainder: Value = operands[0] % operands[1]
-        return remainder
-    name = node.text
-    if name in _TRIGONOMETRY:
-        in_degrees = reading.bare if has(args[0], "scale") else reading.alternate
-        return _TRIGONOMETRY[name](operands[0] * math.pi / 180 if in_degrees else operands[0])
-    if name in _INVERSE_TRIGONOMETRY:
-        angle = _INVERSE_TRIGONOMETRY[name](operands[0])
-        return math.degrees(angle) if reading.alternate else angle
-    if name == "log" and len(operands) == 1:
-        operands.append(math.e if reading.alternate else 10)
-    return _FUNCTIONS[name](*operands)
+    return function_of(node, reading)(*[real(_value(arg, reading)) for arg in args])
+
+
+def function_of(node: Node, reading: Reading) -> Callable[..., Value]:
+    """What a `call` or a `mod` does to its operands."""
+    name = "mod" if node.op == "mod" else node.text
+    function = _FUNCTIONS[name]
+    if name in _TRIGONOMETRY and (reading.bare or reading.alternate):
+        if reading.bare if has(node, "scale") else reading.alternate:
+            return lambda degrees: function(degrees * math.pi / 180)
+    elif name in _INVERSE_TRIGONOMETRY and reading.alternate:
+        return lambda ratio: function(ratio) * (180 / math.pi)
+    elif name == "log" and len(node.args) == 1:
+        return lambda value: function(value, math.e if reading.alternate else 10)
+    return function
+
+
+def has_other_reading(node: Node) -> bool:
+    """Whether `Reading.bare` or `Reading.alternate` may change what this one operation does."""
+    return node.op in ("either", "scale") or (node.op == "call" and node.text in _TWO_WAYS)
 
 
 def _product(node: Node, reading: Reading) -> Value:
@@ -156,7 +162,7 @@ def _product(node: Node, reading: Reading) -> Value:
     return value
 
 
-def _power(base: Value, exponent: Value) -> Value:
+def power(base: Value, exponent: Value) -> Value:
     if type(base) is int and type(exponent) is int:
         if abs(base) > 1 and base.bit_length() * abs(exponent) > MAX_BITS:
             raise UnreadableError
@@ -166,10 +172,10 @@ def _power(base: Value, exponent: Value) -> Value:
             if abs(top - round(top)) < 1e-9:
                 odd_root: Value = (-1) ** (round(top) % 2) * (-base) ** exponent
                 return odd_root
-    power: Value = base**exponent
-    if power == 0 and base != 0:
+    result: Value = base**exponent
+    if result == 0 and base != 0:
         raise UnreadableError
-    return power
+    return result
 
 
 def _series(node: Node, reading: Reading) -> Value:
@@ -187,7 +193,7 @@ def _series(node: Node, reading: Reading) -> Value:
     return total
 
 
-def _real(value: Value) -> Value:
+def real(value: Value) -> Value:
     if isinstance(value, complex) and abs(value.imag) <= 1e-12 * abs(value.real):
         return value.real
     return value
@@ -243,6 +249,11 @@ def _floor(value: float) -> int:
     return value if type(value) is int else math.floor(value + 1e-11)
 
 
+def _snapped(ratio: float) -> float:
+    """To 15 places, so that cos 90° is 0."""
+    return round(ratio * 1e15) / 1e15
+
+
 def _tangent(angle: float) -> float:
     if abs(math.cos(angle)) < 1e-12:
         raise UnreadableError
@@ -250,21 +261,25 @@ def _tangent(angle: float) -> float:
 
 
 _TRIGONOMETRY: dict[str, Callable[[float], float]] = {
-    "sin": lambda angle: round(math.sin(angle), 15),
-    "cos": lambda angle: round(math.cos(angle), 15),
+    "sin": lambda angle: _snapped(math.sin(angle)),
+    "cos": lambda angle: _snapped(math.cos(angle)),
     "tan": _tangent,
     "cot": lambda angle: _tangent(math.pi / 2 - angle),
-    "sec": lambda angle: 1 / round(math.cos(angle), 15),
-    "csc": lambda angle: 1 / round(math.sin(angle), 15),
+    "sec": lambda angle: 1 / _snapped(math.cos(angle)),
+    "csc": lambda angle: 1 / _snapped(math.sin(angle)),
 }
 _INVERSE_TRIGONOMETRY = {"arcsin": math.asin, "arccos": math.acos, "arctan": math.atan}
+_TWO_WAYS = frozenset((*_TRIGONOMETRY, *_INVERSE_TRIGONOMETRY, "log"))
 _FUNCTIONS: dict[str, Callable[..., Value]] = {
+    **_TRIGONOMETRY,
+    **_INVERSE_TRIGONOMETRY,
+    "mod": operator.mod,
     "sqrt": _sqrt,
-    "cbrt": lambda value: _power(value, 1 / 3),
+    "cbrt": lambda value: power(value, 1 / 3),
     "abs": abs,
     "floor": _floor,
     "ceil": lambda value: -_floor(-value),
-    "exp": lambda value: _power(math.e, value),
+    "exp": lambda value: power(math.e, value),
     "ln": lambda value: math.log(value),
     "log": math.log,
     "factorial": lambda value: math.factorial(_small(value)),

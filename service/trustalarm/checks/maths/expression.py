@@ -1,6 +1,5 @@
 """Expression trees, and how they read in a message."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 
 Value = int | float | complex
@@ -38,13 +37,15 @@ class Node:
         self.text = text
         self.unit = ""
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> list["Node"]:
         """Every node of the likelier reading, from left to right."""
-        stack = [self]
-        while stack:
-            node = stack.pop()
-            yield node
-            stack.extend(node.args[:1] if node.op == "either" else reversed(node.args))
+        parts = [self]
+        for arg in self.args[:1] if self.op == "either" else self.args:
+            if arg.args:
+                parts += arg.walk()
+            else:
+                parts.append(arg)
+        return parts
 
 
 def number(value: int) -> Node:
@@ -71,7 +72,7 @@ def is_fraction(node: Node) -> bool:
 
 
 def has(node: Node, op: str) -> bool:
-    return any(part.op == op for part in node.walk())
+    return op in [part.op for part in node.walk()]
 
 
 def numbers_in(node: Node) -> list[Value]:

@@ -9,7 +9,6 @@ from trustalarm.checks.maths.ledger import Ledger, Slip
 from trustalarm.checks.maths.roots import (
     Equation,
     is_combination,
-    is_rational,
     proportional,
     sample_point,
     share_solutions,
@@ -88,7 +87,7 @@ def _is_proportion(link: Link) -> bool:
 
 def _resembles_rewriting(claim: Equation) -> bool:
     """Whether the sides are two forms of nearly one polynomial, or two single terms."""
-    if claim.right.op == "var" or not (is_rational(claim.left) and is_rational(claim.right)):
+    if claim.right.op == "var" or not claim.rational:
         return False
     if not _has_sum(claim.right) and len(numbers_in(claim.left)) > 1 and not _has_sum(claim.left):
         return True

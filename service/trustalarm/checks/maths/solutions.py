@@ -144,7 +144,11 @@ class Solutions:
 
 
 def _satisfies(equation: Equation, point: dict[str, Value], *solutions: Equation) -> bool:
+    if equation.gap(point) == 0:
+        return True
     slack = roughness(equation.left, equation.right, *(s.right for s in solutions))
     if any("." in solution.right.text for solution in solutions):
         slack = max(slack, 0.005)
-    return any(equation.holds_at(point, name, slack * len(point)) for name in point)
+    return any(
+        equation.section(point, name).holds(point[name], slack * len(point)) for name in point
+    )

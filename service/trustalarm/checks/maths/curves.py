@@ -1,0 +1,113 @@
+"""An equation's left side less its right, as a function of one variable.
+
+A search for roots evaluates it hundreds of times. So the tree is read once, into nested functions,
+and the parts that do not vary are worked out beforehand.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from operator import add, mul, sub, truediv
+from typing import Any
+
+from trustalarm.checks.maths.evaluation import FAILURES, Reading, evaluate, function_of, power, real
+from trustalarm.checks.maths.expression import Node, UnreadableError, Value
+
+Curve = Callable[[Value], Value]
+"""Takes no integers, whose powers would have no bound. Raises `FAILURES` where it is undefined."""
+_Operation = Callable[[Any, Any], Value]
+
+
+def curve_of(left: Node, right: Node, name: str, reading: Reading) -> Curve:
+    """The variables other than `name` are held at their values in `reading`."""
+    try:
+        gap = _joined(sub, _part(left, name, reading), _part(right, name, reading))
+    except FAILURES:
+        return _undefined
+    return gap if callable(gap) else lambda _: gap
+
+
+def _undefined(_: Value) -> Value:
+    raise UnreadableError
+
+
+def _itself(x: Value) -> Value:
+    return x
+
+
+def _part(node: Node, name: str, reading: Reading) -> Curve | Value:
+    op, args = node.op, node.args
+    if op == "var":
+        return _itself if node.text == name else reading.values[node.text]
+    if not args:
+        return node.value
+    if op == "+":
+        return _row(args, add, "neg", sub, name, reading)
+    if op == "*":
+        return _row(args, mul, "inv", truediv, name, reading)
+    if op == "^":
+        base, exponent = _part(args[0], name, reading), _part(args[1], name, reading)
+        return _joined(pow if base is _itself and type(exponent) is int else power, base, exponent)
+    if op == "neg":
+        return _joined(sub, 0, _part(args[0], name, reading))
+    if op == "either":
+        return _part(args[reading.alternate], name, reading)
+    return _rarer_part(node, name, reading)
+
+
+def _rarer_part(node: Node, name: str, reading: Reading) -> Curve | Value:
+    if node.op == "call" and len(node.args) == 1:
+        function, operand = function_of(node, reading), _part(node.args[0], name, reading)
+        if callable(operand):
+            return lambda x: function(real(operand(x)))
+        return function(real(operand))
+    if not any(part.text == name for part in node.walk()):
+        return evaluate(node, reading)
+    values = dict(reading.values)
+    moving = replace(reading, values=values)
+
+    def evaluated(x: Value) -> Value:
+        values[name] = x
+        return evaluate(node, moving)
+
+    return evaluated
+
+
+def _row(
+    args: tuple[Node, ...],
+    join: _Operation,
+    inverse: str,
+    undo: _Operation,
+    name: str,
+    reading: Reading,
+) -> Curve | Value:
+    """A sum or a product, with its fixed operands as one number."""
+    fixed: Value
+    fixed = neutral = 0 if join is add else 1.0
+    varying: Curve | Value | None = None
+    for arg in args:
+        if arg.op == inverse:
+            operation, part = undo, _part(arg.args[0], name, reading)
+        else:
+            operation, part = join, _part(arg, name, reading)
+        if not callable(part):
+            fixed = operation(fixed, part)
+        elif varying is not None:
+            varying = _joined(operation, varying, part)
+        elif operation is join:
+            varying = part
+        else:
+            varying, fixed = _joined(undo, fixed, part), neutral
+    if varying is None:
+        return fixed
+    return varying if fixed == neutral else _joined(join, varying, fixed)
+
+
+def _joined(operation: _Operation, a: Curve | Value, b: Curve | Value) -> Curve | Value:
+    """Each special case saves a call."""
+    if callable(a):
+        if callable(b):
+            return lambda x: operation(a(x), b(x))
+        return (lambda x: operation(x, b)) if a is _itself else lambda x: operation(a(x), b)
+    if callable(b):
+        return (lambda x: operation(a, x)) if b is _itself else lambda x: operation(a, b(x))
+    return operation(a, b)
