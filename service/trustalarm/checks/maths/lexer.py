@@ -4,40 +4,51 @@ import re
 import string
 from typing import Any
 
-from trustalarm.checks.maths.numerals import NUMERAL, numeral
+from trustalarm.checks.maths.expression import Node
+from trustalarm.checks.maths.numerals import NUMERAL_AFTER_FIRST, numeral
 from trustalarm.checks.maths.units import UNITS
 
 Token = tuple[str, Any, int, int]
 """Kind, value, start and end. The kind of an operator or a bracket is its plain sign."""
 
-_WORD = r"(?:[A-Za-zÀ-ÖØ-öø-ÿ]{2,}+|[aAI](?= [a-z]{2}))(?:['’]s|[-/][A-Za-z]{2,}+|/[hs]\b)*+"
-_GROUP = r"\{(?:[^{}]|\{[^{}]{0,40}\}){0,120}+\}"
-_SHARED = (
-    rf"(?P<num>{NUMERAL})"
-    r"|(?P<plain>[+×÷{}),\n]|=(?![=>])|\\(?:times|cdot|frac(?=\{))(?![a-z]))"
-    r"|(?P<modulus>\((?:\\(?:text|mathrm|operatorname)\{ ?|\\b?)?mod(?:ulo)?\b ?\}?)"
-    r"|(?P<degree>\^ ?(?:\\circ|\{\\circ\}))"
-    r"|(?P<text>\\(?:text(?:bf|rm|it)?|mathrm|mbox|operatorname) ?\{[^{}]{0,200}+\})"
-    r"|(?P<environment>\\(?:begin|end)\{[A-Za-z*]{1,20}\}(?:\{[lcr| ]{1,20}\})?"
-    rf"|\\(?:tag|label){_GROUP})"
-    r"|(?P<vector>\\mathbf ?\{?[A-Za-z])"
-    r"|(?P<shortfrac>\\[dt]?frac ?\d ?\d)"
-    rf"|(?P<symbol>\\(?:angle|triangle) ?[A-Z](?: ?[A-Z]){{0,2}}|\[[A-Z]{{3,6}}\]"
-    r"|\\overline\{[A-Z]{2}\})"
-    rf"|(?P<sub>_(?:{_GROUP}|\d{{1,9}}|\\[a-z]{{1,12}}|[A-Za-z])|[₀-₉]{{1,9}})"
-    r"|(?P<super>[⁰¹²³⁴-⁹⁻]{1,9})"
-    r"|(?P<space>[ \t]++)"
-    r"|(?P<sign>\\[A-Za-z]++|\\.|\.\.\.|<=>|==>|[<>!=~]=|=>|--?>|\*\*|//|\S)"
+_LETTER = "[A-Za-zÀ-ÖØ-öø-ÿ]"
+_WORDS = (
+    rf"{_LETTER}(?:{_LETTER}++|(?<=[aAI])(?= [a-z]{{2}}))"
+    rf"(?:  {{0,39}}+(?:{_LETTER}{{2,}}+|[aAI](?= [a-z]{{2}}))|['’]s|[-/][A-Za-z]{{2,}}+|/[hs]\b)*+"
 )
+_GROUP = r"\{(?:[^{}]|\{[^{}]{0,40}\}){0,120}+\}"
 _ASIDE = (
     r"\((?!mod)(?:[A-Za-z]{3}|(?<=[\w%] \()\$?\d[\d,.]{0,12}+%? (?!times|plus|minus)[a-z]{3})"
     r"[\w ,'’$%.-]{0,60}+\)"
 )
-_PROSE = re.compile(
-    rf"[ \t]{{0,80}}+(?:(?P<words>{_WORD}(?: {{1,40}}+{_WORD})*+)|(?P<letters>[A-Za-z])"
-    rf"|(?P<mark><<[^<>\n]{{1,200}}+>>)|(?P<aside>{_ASIDE})|{_SHARED})"
+# An empty group at the end names the kind. One around the whole would stop `re` from ruling out
+# each alternative by its first character.
+_COMMAND = (
+    r"times(?![a-z])|cdot(?![a-z])"
+    r"|(?:text(?:bf|rm|it)?|mathrm|mbox|operatorname) ?\{[^{}]{0,200}+\}(?P<text>)"
+    r"|(?:(?:begin|end)\{[A-Za-z*]{1,20}\}(?:\{[lcr| ]{1,20}\})?"
+    rf"|(?:tag|label){_GROUP})(?P<environment>)"
+    r"|mathbf ?\{?[A-Za-z](?P<vector>)"
+    r"|[dt]?frac ?\d ?\d(?P<shortfrac>)"
+    r"|(?:(?:angle|triangle) ?[A-Z](?: ?[A-Z]){0,2}|overline\{[A-Z]{2}\})(?P<symbol>)"
+    r"|[A-Za-z]++|."
 )
-_MATHS = re.compile(rf"[ \t]{{0,80}}+(?:(?P<letters>[A-Za-z]++)|{_SHARED})")
+_SHARED = (
+    r"[+×÷{}),\n]"
+    rf"|[0-9.]{NUMERAL_AFTER_FIRST}(?P<num>)"
+    rf"|\\(?:{_COMMAND})"
+    r"|\((?:\\(?:text|mathrm|operatorname)\{ ?|\\b?)?mod(?:ulo)?\b ?\}?(?P<modulus>)"
+    r"|\^ ?(?:\\circ|\{\\circ\})(?P<degree>)"
+    r"|\[[A-Z]{3,6}\](?P<area>)"
+    rf"|_(?:{_GROUP}|\d{{1,9}}|\\[a-z]{{1,12}}|[A-Za-z])(?P<sub>)"
+    r"|[₀-₉][₀-₉]{0,8}(?P<small>)"
+    r"|[⁰¹²³⁴-⁹⁻][⁰¹²³⁴-⁹⁻]{0,8}(?P<super>)"
+    r"|\.\.\.|<=>|==>|[<>!=~]=|=>|--?>|\*\*|//|\S"
+)
+_PROSE = re.compile(
+    rf"{_WORDS}(?P<words>)|<<[^<>\n]{{1,200}}+>>(?P<mark>)|{_ASIDE}(?P<aside>)|{_SHARED}"
+)
+_MATHS = re.compile(rf"[A-Za-z][A-Za-z]++(?P<letters>)|{_SHARED}")
 
 _FUNCTIONS = {
     name: name
@@ -46,6 +57,8 @@ _FUNCTIONS = {
         *("ln", "log", "exp", "sqrt", "cbrt", "abs", "floor", "ceil", "gcd", "lcm", "max", "min"),
     )
 } | {"gcf": "gcd", "hcf": "gcd", "comb": "C", "binom": "C", "factorial": "factorial"}
+_BARE_FUNCTIONS = ("sin", "cos", "tan", "ln")
+_MATHS_WORDS = (*_BARE_FUNCTIONS, "pi", "mod", "modulo")
 _GREEK = (
     "alpha α beta β gamma γ delta δ epsilon ε theta θ lambda λ mu μ nu ν rho ρ sigma σ tau τ "
     "phi φ varphi φ psi ψ omega ω ell ℓ zeta ζ eta η Delta Δ"
@@ -109,7 +122,11 @@ for _name, _letter in zip(_GREEK.split()[::2], _GREEK.split()[1::2], strict=True
 
 _VULGAR = {"½": "12", "⅓": "13", "⅔": "23", "¼": "14", "¾": "34", "⅕": "15", "⅛": "18", "⅜": "38"}
 _SMALL_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻₀₁₂₃₄₅₆₇₈₉", "0123456789-0123456789", "_{} ")
-_CONTEXTUAL = ("!=", "?", "|", "•")
+_SKIPPED = frozenset(sign for sign, (kind, _) in _SIGNS.items() if kind == "skip")
+_FIXED = {letter: ("var", letter) for letter in string.ascii_letters} | {
+    sign: token for sign, token in _SIGNS.items() if sign not in {*_SKIPPED, "!=", "?", "|", "•"}
+}
+"""The tokens that mean the same wherever they stand."""
 _LINE_WISE = ("align", "equation", "gather", "eqnarray", "split", "multline")
 
 
@@ -117,34 +134,35 @@ def lex(text: str, start: int, end: int, *, maths: bool) -> list[Token]:
     """The tokens of `text[start:end]`. What we do not know becomes `?`, which no parse accepts."""
     tokens: list[Token] = []
     for match in (_MATHS if maths else _PROSE).finditer(text, start, end):
-        kind = match.lastgroup or ""
-        written = match[kind]
-        stop = match.end()
-        at = stop - len(written)
-        if kind == "num":
-            tokens.extend(numeral(written, at, tokens, maths=maths))
-        elif kind == "plain":
-            sign, value = _SIGNS[written]
-            tokens.append((sign, value, at, stop))
+        written = match[0]
+        if fixed := _FIXED.get(written):
+            tokens.append(fixed + match.span())
+            continue
+        kind, at = match.lastgroup, match.start()
+        if written.isdigit() and kind == "num" and written[0] != "0" and len(written) < 20:
+            tokens.append(("num", Node("num", (), int(written), written), at, match.end()))
+        elif kind == "num":
+            tokens += numeral(written, at, tokens, maths=maths)
         elif kind == "words":
             _add_words(tokens, written, at, text)
-        elif kind == "sign":
-            _add_sign(tokens, written, at, text, maths)
         elif kind == "letters":
             _add_letters(tokens, written, at, text)
-        elif kind != "space":
+        elif kind:
             _add_rarer(tokens, kind, written, at)
+        elif written not in _SKIPPED:
+            _add_sign(tokens, written, at, text, maths)
     return tokens
 
 
 def _add_words(tokens: list[Token], written: str, at: int, text: str) -> None:
     stop = at + len(written)
+    is_applied = text[stop : stop + 1] in ("(", "[", "_", "^")
+    if not (is_applied or written.endswith(_MATHS_WORDS) or text[at - 1 : at].isdigit()):
+        tokens.append(("words", written.lower(), at, stop))
+        return
     head, _, last = written.rpartition(" ")
-    following = text[stop : stop + 2]
     function = _FUNCTIONS.get(last.lower())
-    named = function and (
-        following[:1] in ("(", "[", "_", "^") or last in ("sin", "cos", "tan", "ln")
-    )
+    named = function and (is_applied or last in _BARE_FUNCTIONS)
     if named or last == "pi":
         if head:
             tokens.append(("words", head.lower(), at, at + len(head)))
@@ -183,16 +201,13 @@ def _add_letters(tokens: list[Token], written: str, at: int, text: str) -> None:
     ):
         tokens.append(("words", written.lower(), at, stop))
     else:
-        tokens.extend(("var", letter, at + i, at + i + 1) for i, letter in enumerate(written))
+        for place, letter in enumerate(written, at):
+            tokens.append(("var", letter, place, place + 1))
 
 
 def _add_sign(tokens: list[Token], written: str, at: int, text: str, maths: bool) -> None:
     stop = at + len(written)
     kind, value = _SIGNS.get(written) or ("?", None)
-    if written not in _CONTEXTUAL and kind != "?":
-        if kind != "skip":
-            tokens.append((kind, value, at, stop))
-        return
     before, after = text[at - 1 : at], text[stop : stop + 1]
     if written == "**":
         tight = (before.isalnum() or before == ")") and (after.isdigit() or after == "(")
@@ -234,9 +249,9 @@ def _add_rarer(tokens: list[Token], kind: str, written: str, at: int, stop: int 
             tokens.append(("-", None, at, at))
         whole = digits.removeprefix("-")
         tokens.extend(numeral(whole, at, [], maths=True) if whole.isdigit() else [])
-    elif kind == "sub":
+    elif kind in ("sub", "small"):
         tokens.append(("sub", written.translate(_SMALL_DIGITS), at, stop))
-    elif kind == "symbol":
+    elif kind in ("symbol", "area"):
         tokens.append(("var", written.replace(" ", "").replace("\\angle", "∠"), at, stop))
     elif kind == "modulus":
         tokens += [("mod", None, at, stop), ("(", None, at, stop)]

@@ -7,12 +7,15 @@ from trustalarm.checks.maths.expression import Node
 
 MAX_DIGITS = 300
 
-NUMERAL = (
-    r"(?:[0-9]++(?:(?:,|\{,\}|,\\!|\\,|[\u202f\u2009\u00a0]|(?<![0-9]{4}) (?=[0-9]{3}(?![0-9])))"
-    r"[0-9]++|\.[0-9]++)*+|(?<![\w.)])\.[0-9]++)"
-    r"(?:\.?\\(?:overline|bar)\{[0-9]{1,20}\}|[eE][-+]?[0-9]{1,3}(?!\w)|(?<=[0-9]{2})(?:\.\.\.|…))?"
+NUMERAL_AFTER_FIRST = (
+    r"(?:(?<!\.)[0-9]*+(?:(?:,|\{,\}|,\\!|\\,|[\u202f\u2009\u00a0]"
+    r"| (?<![0-9]{4} )(?=[0-9]{3}(?![0-9]))|\.)[0-9]++)*+|(?<![\w.)]\.)[0-9]++)"
+    r"(?:[.\\](?:(?<=\.)\\|(?<=\\))(?:overline|bar)\{[0-9]{1,20}\}|[eE][-+]?[0-9]{1,3}(?!\w)"
+    r"|\.(?<=[0-9]{2}\.)\.\.|…(?<=[0-9]{2}…)|)"
 )
+"""What follows the first digit or the leading point."""
 _SEPARATOR = re.compile(r"\{,\}|,\\!|\\,|[ \u202f\u2009\u00a0]")
+_DECIMAL = re.compile(r"[0-9]+\.[0-9][0-9]?")
 _PLAIN = re.compile(r"[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{2})*(?:,[0-9]{3})+(?:\.[0-9]+)?")
 _CONTINENTAL = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+),[0-9]+")
@@ -54,6 +57,8 @@ def last_place(node: Node) -> float:
 
 
 def _read(written: str, maths: bool) -> Node | None:
+    if _DECIMAL.fullmatch(written):
+        return Node("num", (), float(written), written)
     text = _SEPARATOR.sub(",", written).rstrip(".…")
     if _DOTTED.fullmatch(text):
         grouped = _number(text.replace(".", ""), text)

@@ -17,6 +17,8 @@ from trustalarm.checks.maths.units import SCALES
 MAX_DEPTH = 24
 
 _END: Token = ("end", None, 0, 0)
+_SIGNS = frozenset("+-±")
+_SUFFIXES = frozenset(("label", "^", "!", "%", "°"))
 _STARTS_FACTOR = frozenset(("var", "pi", "(", "{", "frac", "binom", "root", "func", "series"))
 _ENDS_FACTOR = frozenset(("+", "-", "*", "/", ")", "}", "end"))
 _STARTS_ARGUMENT = frozenset(("var", "pi", "frac"))
@@ -71,21 +73,25 @@ class _Parser:
         return node
 
     def sum(self) -> Node:
-        terms = [self.product()]
-        while self.kind in ("+", "-", "±"):
-            sign = self.take()[0]
-            terms.append(_signed(sign, self.product()))
-        return terms[0] if len(terms) == 1 else Node("+", fill_in(terms, "+"))
+        node = self.product()
+        if self.kind not in _SIGNS:
+            return node
+        terms = [node]
+        while self.kind in _SIGNS:
+            terms.append(_signed(self.take()[0], self.product()))
+        return Node("+", fill_in(terms, "+"))
 
     def product(self) -> Node:
-        factors = [self.implied()]
+        node = self.implied()
+        if self.kind != "*" and self.kind != "/":
+            return node
+        factors = [node]
         while self.kind in ("*", "/"):
-            spaced = not self.touches() or self.text[self.tokens[self.at][2]] != "/"
-            if self.take()[0] == "*":
-                factors.append(self.implied())
-            else:
-                factors.append(self.divisor(spaced))
-        return factors[0] if len(factors) == 1 else Node("*", fill_in(factors, "*"))
+            spaced = self.kind == "/" and (
+                not self.touches() or self.text[self.tokens[self.at][2]] != "/"
+            )
+            factors.append(self.implied() if self.take()[0] == "*" else self.divisor(spaced))
+        return Node("*", fill_in(factors, "*"))
 
     def divisor(self, spaced: bool) -> Node:
         node = self.implied()
@@ -110,12 +116,14 @@ class _Parser:
         if self.kind == "num" and self.tokens[self.at + 1][0] in _ENDS_FACTOR:  # The common case.
             plain: Node = self.take()[1]
             return plain
-        if self.kind in ("-", "+", "±"):
+        if self.kind in _SIGNS:
             sign = self.take()[0]
-            if self.kind in ("-", "+", "±"):
+            if self.kind in _SIGNS:
                 raise UnreadableError
             return _signed(sign, self.implied())
         node = self.power()
+        if self.kind in _ENDS_FACTOR:
+            return node
         if self.kind == "&":  # 2 hours 30 minutes
             self.take()
             return Node("+", (node, self.power()), text="compound")
@@ -126,7 +134,7 @@ class _Parser:
             or (self.kind == "num" and self.tokens[self.at - 1][0] in (")", "}", "!"))
         ):
             factors.append(self.power())
-        return node if len(factors) == 1 else Node("*", tuple(factors), text="implied")
+        return node if len(factors) == 1 else Node("*", tuple(factors), 0, "implied")
 
     def mixed_number(self, whole: Node) -> Node:
         if self.kind == "num":
@@ -152,22 +160,20 @@ class _Parser:
             and self.tokens[self.at - 1][0] == "num"
         ):
             node = self.mixed_number(node)
-        for _ in range(MAX_DEPTH // 4):
-            kind = self.kind
-            if kind == "label":
-                node = _labelled(node, self.take()[1])
-            elif kind == "^":
-                self.take()
+        suffixes = 0
+        while self.kind in _SUFFIXES and not (self.kind == "!" and node.text == "factorial"):
+            kind, value, _, _ = self.take()
+            if kind == "^":
                 node = Node("^", (node, self.exponent()))
-            elif kind == "!" and node.text != "factorial":
-                self.take()
+            elif kind == "label":
+                node = _labelled(node, value)
+            elif kind == "!":
                 node = Node("call", (node,), text="factorial")
-            elif kind == "%" or kind == "°":
-                self.take()
-                node = Node("scale", (node,), 0.01 if kind == "%" else SCALES["degree"], kind)
             else:
-                return node
-        raise UnreadableError
+                node = Node("scale", (node,), 0.01 if kind == "%" else SCALES["degree"], kind)
+            if (suffixes := suffixes + 1) == MAX_DEPTH // 4:
+                raise UnreadableError
+        return node
 
     def exponent(self) -> Node:
         if self.kind == "-":
@@ -189,6 +195,8 @@ class _Parser:
         if kind == "num" and self.kind not in ("sub", "var"):
             node: Node = value
             return node
+        if kind == "var" and self.kind not in ("sub", "(", "^") and value not in self.constants:
+            return self.named(value)
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise UnreadableError
@@ -268,8 +276,7 @@ class _Parser:
             if self.at - mark > 40:
                 raise UnreadableError
             name += f"({', '.join(map(show, arguments))})"
-        self.variables.add(name)
-        return Node("var", text=name)
+        return self.named(name)
 
     def is_applied_power(self) -> bool:
         """Whether f^{-1}(x) or f^2(x) follows, which is no power."""
@@ -331,7 +338,7 @@ class _Parser:
 
     def named(self, name: str) -> Node:
         self.variables.add(name)
-        return Node("var", text=name)
+        return Node("var", (), 0, name)
 
     def bare_argument(self) -> Node:
         factors: list[Node] = []

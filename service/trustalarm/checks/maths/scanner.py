@@ -19,6 +19,7 @@ _STARTS_VALUE = frozenset(("num", "var", "pi", "(", "frac", "root", "func", "mon
 _FACTORS = frozenset(("var", "pi", "frac", "root"))
 _OPERATORS = frozenset(("+", "-", "±", "*", "/", "^", "mod"))
 _ORDINARY = frozenset(("+", "±", "^", "pi", "frac", "root", "func", "sub", "°", "?", "binom"))
+_ORDINARY_IN_LATEX = frozenset(("var", "-", "*", "|"))
 _OPERATOR_WORDS = {
     "times": "*",
     "multiplied by": "*",
@@ -28,6 +29,7 @@ _OPERATOR_WORDS = {
     "divided by": "/",
     "over": "/",
 }
+_OPERATOR_NAMES = tuple(_OPERATOR_WORDS)
 _OF = ("of", "of the", "of his", "of her", "of their", "of those", "of these")
 # Words that end a quantity's label, because they start another clause or change its value.
 _NO_LABEL = frozenset(
@@ -72,10 +74,14 @@ class _Scanner:
         tokens += [("break", None, 0, 0)] * 3
         for index, token in enumerate(tokens):
             kind = token[0]
-            if kind in _ORDINARY:
+            if kind in _ORDINARY or (self.maths and kind in _ORDINARY_IN_LATEX):
                 self.side.append(token)
             elif kind == "num":
                 self.add_number(token, tokens[index - 1])
+            elif kind == "(" or kind == "{":
+                self.open_bracket(token, tokens[index - 1])
+            elif kind == ")" or kind == "}":
+                self.close_bracket(token, tokens[index + 1])
             elif kind == "rel":
                 self.add_relation(token)
             elif kind == "words" or kind == "aside" or (kind == "var" and self.is_unit(token)):
@@ -94,7 +100,7 @@ class _Scanner:
 
     def is_unit(self, letter: Token) -> bool:
         """In prose, the m of "5 m" is no variable."""
-        if self.maths or letter[1] not in _UNIT_LETTERS or not self.side:
+        if letter[1] not in _UNIT_LETTERS or not self.side:
             return False
         return self.side[-1][0] == "num" and self.side[-1][3] < letter[2]
 
@@ -126,13 +132,15 @@ class _Scanner:
     def may_be_two_lines(self) -> bool:
         """In "14 = x + 2 -16 = x", the minus sign starts another equation."""
         side = self.side
-        return any(
-            side[i][0] == "-"
-            and side[i - 1][0] in _ENDS_VALUE
-            and side[i - 1][3] < side[i][2]
-            and side[i][3] == side[i + 1][2]
-            for i in range(1, len(side) - 1)
-        )
+        for i in range(1, len(side) - 1):
+            if (
+                side[i][0] == "-"
+                and side[i - 1][0] in _ENDS_VALUE
+                and side[i - 1][3] < side[i][2]
+                and side[i][3] == side[i + 1][2]
+            ):
+                return True
+        return False
 
     def add_sign(self, token: Token, previous: Token, following: Token) -> None:
         kind = token[0]
@@ -141,20 +149,11 @@ class _Scanner:
             kind == "/" and following[0] == "words" and self.after_value()
         ):
             return
-        if kind == "(" or kind == "{":
-            if spaced and self.statement.sides and self.after_value() and not self.opened:
-                self.end_at_bracket(token)
-            self.opened.append(len(self.side))
-        elif kind == ")" or kind == "}":
-            if not self.opened:
-                self.close_stray_bracket(token, following)
-                return
-            self.opened.pop()
-        elif kind == "," and not self.opened:
+        if kind == "," and not self.opened:
             if not (following[1] == "which" and self.after_value()):
                 self.finish()
             return
-        elif kind == "var" and not self.maths and self.after_value():
+        if kind == "var" and not self.maths and self.after_value():
             token = self.letter_in_prose(token, spaced, following)
         elif kind in ("-", "*") and not self.side and not self.statement.sides and not self.maths:
             if kind == "*" or self.text[token[3] : token[3] + 1] == " ":
@@ -169,19 +168,27 @@ class _Scanner:
             token = token if self.series <= MAX_SERIES else ("?", *token[1:])
         self.side.append(token)
 
-    def end_at_bracket(self, token: Token) -> None:
+    def open_bracket(self, token: Token, previous: Token) -> None:
         """In "= 12 (3 × 4)" the bracket is a remark. In "= 3 (4 + 5)" it may be a factor."""
-        if _SUM_IN_BRACKETS.match(self.text, token[2]):
-            self.side.append(("?", *token[1:]))
-        else:
-            self.finish()
+        spaced = not self.maths and previous[3] < token[2]
+        if spaced and self.statement.sides and self.after_value() and not self.opened:
+            if _SUM_IN_BRACKETS.match(self.text, token[2]):
+                self.side.append(("?", *token[1:]))
+            else:
+                self.finish()
+        self.opened.append(len(self.side))
+        self.side.append(token)
 
     def expects_factorial(self, token: Token) -> bool:
         text = self.text[max(self.statement.start, token[2] - 200) : token[2]]
         return bool(self.opened) or "!" in text
 
-    def close_stray_bracket(self, token: Token, following: Token) -> None:
-        """If an expression goes on after it, we have lost its start and cannot read either part."""
+    def close_bracket(self, token: Token, following: Token) -> None:
+        if self.opened:
+            self.opened.pop()
+            self.side.append(token)
+            return
+        # If an expression goes on after a stray one, we have lost its start and read neither part.
         goes_on = following[0] in _OPERATORS or following[0] in ("rel", "{", ")", "}")
         if goes_on and (self.maths or not self.statement.sides or following[0] != "-"):
             self.side.append(("?", *token[1:]))
@@ -296,7 +303,7 @@ class _Scanner:
             return ("*", "") if is_share else None
         if words in ("percent of", "per cent of"):
             return "*", "percent"
-        for name, sign in _OPERATOR_WORDS.items():
+        for name, sign in _OPERATOR_WORDS.items() if words.endswith(_OPERATOR_NAMES) else ():
             if words == name or (words.endswith(" " + name) and name != "over"):
                 label = words[: -len(name)].strip()
                 return (sign, label) if _NO_LABEL.isdisjoint(label.split()) else None

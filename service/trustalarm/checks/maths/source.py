@@ -20,9 +20,12 @@ _DELIMITER = re.compile(
 )
 _CLOSERS = {"\\(": "\\)", "\\[": "\\]", "$$": "$$", "$": "$"}
 _PROSE_WORDS = re.compile(r"(?<![\\{a-zA-Z])[a-z]{2,20} [a-z]{2}|\d [a-z]{3}")
+# Patterns that start with a set of characters are found several times as fast as alternatives.
 _RELATION = re.compile(
-    r"[=<>≈≡≠≤≥≗≅⩽⩾]|\\(?:approx|equiv|[lg]eq?|neq?|[lg]t|[lg]eqslant|simeq)(?![a-z])|\\\[|\$\$"
+    r"[=<>≈≡≠≤≥≗≅⩽⩾\\$](?:(?<![\\$])|(?<=\$)\$"
+    r"|(?<=\\)(?:\[|(?:approx|equiv|[lg]eq?|neq?|[lg]t|[lg]eqslant|simeq)(?![a-z])))"
 )
+_SENTENCE_END = re.compile(r"[.:](?<=[a-z\d)$].)(?=[ \n])")
 _CONTINUES = re.compile(r"[\s\\\[($&*-]{0,40}+[=≈]")
 MAX_FORMULA = 6000
 
@@ -56,10 +59,10 @@ class Source:
         return self.formulas[index] if index >= 0 and position < self.formulas[index][3] else None
 
     def token_runs(self) -> Iterator[list[Token]]:
-        """The tokens of each run of lines that holds a relation or a displayed formula."""
+        """The tokens of each sentence that holds a relation or a displayed formula."""
         text, formulas = self.text, self.formulas
         index = 0
-        for start, end in self._windows():
+        for start, end in self._sentences():
             tokens: list[Token] = []
             while index < len(formulas) and formulas[index][0] < end:
                 outer_start, inner_start, inner_end, outer_end = formulas[index]
@@ -71,7 +74,21 @@ class Source:
                     tokens += lex(text, inner_start, inner_end, maths=True)
                     tokens.append(("edge", False, inner_end, outer_end))
                     start = outer_end
-            yield tokens + lex(text, start, end, maths=False)
+            tokens += lex(text, start, end, maths=False)
+            yield tokens
+
+    def _sentences(self) -> Iterator[tuple[int, int]]:
+        """No statement runs past a full stop or a colon in prose."""
+        text = self.text
+        for start, end in self._windows():
+            for sign in _SENTENCE_END.finditer(text, start, end):
+                stop = sign.end()
+                if not self.formula_at(stop - 1):
+                    if _RELATION.search(text, start, stop):
+                        yield start, stop
+                    start = stop
+            if _RELATION.search(text, start, end):
+                yield start, end
 
     def _windows(self) -> list[tuple[int, int]]:
         text = self.text
