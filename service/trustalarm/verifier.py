@@ -7,7 +7,7 @@ import time
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from trustalarm.checks import CHECK_NAMES, Check, Inspection, inspect_chain
@@ -58,6 +58,7 @@ class Verifier:
             )
         self._limits = limits or Limits()
         self._scorer: Scorer = load_scorer(model or os.environ.get("TRUSTALARM_MODEL"))
+        self._threshold_for = cache(self._scorer.threshold_for)
         self._policies = load_policies(
             policy or os.environ.get("TRUSTALARM_POLICY") or None, self.model
         )
@@ -116,7 +117,7 @@ class Verifier:
             cause="fault",
             reason="",
             action=policy.on_unchecked,
-            threshold=policy.threshold_on(self._scorer.threshold_for),
+            threshold=policy.threshold_on(self._threshold_for),
             model=self.model,
         )
         try:
@@ -136,12 +137,12 @@ class Verifier:
             return replace(unchecked, cause="no_reasoning", reason=chain.hint or _NO_REASONING)
         inspection = inspect_chain(chain, added=self._checks, disabled=self._disabled)
         signals = measure_signals(request, inspection, self._limits)
-        read = replace(
-            unchecked, findings=inspection.findings, signals=signals, answer=chain.answer
+        as_read = partial(
+            replace, unchecked, findings=inspection.findings, signals=signals, answer=chain.answer
         )
         if inspection.first_flaw is None and not is_english(chain):
             steps = _scored_steps(inspection, None)
-            return replace(read, cause="language", reason=_LANGUAGE, steps=steps)
+            return as_read(cause="language", reason=_LANGUAGE, steps=steps)
 
         scores = self._scorer.score(inspection, signals.get("agreement"))
         steps = _scored_steps(inspection, scores)
@@ -154,9 +155,8 @@ class Verifier:
         )
         if decision.cause is None and chain.truncated:
             reason = chain.hint or _TRUNCATED
-            return replace(read, cause="truncated", reason=reason, steps=steps)
-        return replace(
-            read,
+            return as_read(cause="truncated", reason=reason, steps=steps)
+        return as_read(
             status="passed" if decision.cause is None else "flagged",
             cause=decision.cause,
             reason=decision.reason,

@@ -98,7 +98,7 @@ class ChainBuilder:
     def add_given_steps(self, texts: Sequence[str]) -> None:
         check_count(len(texts), self._limits)
         self._steps = [Step(encodable(self.count(text))) for text in texts]
-        self._last = Reply([Part("reply", text) for text in texts])
+        self._last = Reply([Part("reply", "\n".join(texts))])
 
     def add_reply(self, reply: Reply, index: int | None = None, *, partial: bool = False) -> None:
         self._last = reply

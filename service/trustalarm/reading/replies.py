@@ -65,7 +65,7 @@ def read_reply(given: Any) -> Reply:
 
 def logprobs_of(reply: Any) -> Any:
     """The token probabilities that a reply carries, as its server sent them, or None."""
-    if reply is None or isinstance(reply, str):
+    if reply is None or isinstance(reply, str | list | tuple):
         return None
     choice = next(iter(items(reply, "choices")), reply)
     own = get(choice, "logprobs") or get(reply, "response_metadata", "logprobs")

@@ -38,7 +38,7 @@ class _Message(NamedTuple):
 
 
 def is_transcript(given: Sequence[Any]) -> bool:
-    return any(_role(message) in ("user", "system") for message in given)
+    return any(_role(item) in ("user", "system") for item in given if not isinstance(item, str))
 
 
 def read_transcript(
