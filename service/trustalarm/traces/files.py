@@ -5,14 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from pydantic import TypeAdapter, ValidationError
-
 from trustalarm.errors import InputError
 from trustalarm.reading.files import read_rows, to_request
 from trustalarm.reading.files.columns import plain_name
-from trustalarm.traces.row import Trace, parse_trace
+from trustalarm.traces.row import Trace, parse_trace, read_yes_or_no
 
-_BOOLEAN = TypeAdapter(bool)
 # Only `trustalarm verify` has that option.
 _FIELD_HINT = re.compile(r"(?:, or|;) pick one with --field \S+")
 
@@ -69,10 +66,4 @@ def _take_object(columns: dict[str, Any], name: str) -> Any:
 
 def _take_flawed(columns: dict[str, Any]) -> bool | None:
     key = next((key for key in columns if plain_name(key) == "flawed"), None)
-    cell = None if key is None else columns.pop(key)
-    if isinstance(cell, str):
-        cell = cell.strip().removesuffix(".0") or None
-    try:
-        return None if cell is None else _BOOLEAN.validate_python(cell)
-    except ValidationError:
-        raise InputError("flawed: must be true or false, yes or no, or 1 or 0") from None
+    return None if key is None else read_yes_or_no("flawed", columns.pop(key))

@@ -5,13 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from trustalarm.errors import InputError
+from trustalarm.reading.files.columns import plain_name
 from trustalarm.request import Request, parse_request
 from trustalarm.traces.labels import Labels, parse_labels
 from trustalarm.traces.text import to_json
 from trustalarm.verdict import Verdict
 
 TRACE_VERSION = 1
+_BOOLEAN = TypeAdapter(bool)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,13 +29,9 @@ class Trace:
     @property
     def correct(self) -> bool | None:
         """Whether its answer was right, as JSON or a spreadsheet spells it. None if not given."""
-        value = self.meta.get("correct")
-        if value is None or value == "":
-            return None
-        spelling = str(value).strip().lower()
-        if spelling not in ("true", "yes", "1", "1.0", "false", "no", "0", "0.0"):
-            raise InputError("correct: must be true or false, yes or no, or 1 or 0")
-        return spelling in ("true", "yes", "1", "1.0")
+        cells = (cell for name, cell in self.meta.items() if plain_name(name) == "correct")
+        marks = (read_yes_or_no("correct", cell) for cell in cells)
+        return next((mark for mark in marks if mark is not None), None)
 
     def to_dict(self) -> dict[str, Any]:
         row: dict[str, Any] = {"trace_version": TRACE_VERSION}
@@ -66,6 +66,15 @@ def parse_trace(row: Any) -> Trace:
         None if labels is None else parse_labels(labels),
         meta or {},
     )
+
+
+def read_yes_or_no(column: str, cell: Any) -> bool | None:
+    """None for a blank cell. Raises `InputError`, which names the column."""
+    spelling = "" if cell is None else str(cell).strip()
+    try:
+        return _BOOLEAN.validate_python(spelling.removesuffix(".0")) if spelling else None
+    except ValidationError:
+        raise InputError(f"{column}: must be true or false, yes or no, or 1 or 0") from None
 
 
 def _check_version(version: Any) -> None:

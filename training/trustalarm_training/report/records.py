@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 from unicodedata import normalize
 
-from pydantic import TypeAdapter, ValidationError
-
 from trustalarm.chain import Step
 from trustalarm.errors import InputError
 from trustalarm.reading import read_chain
@@ -21,7 +19,6 @@ from trustalarm_training.study.grading import read_gold
 
 BASELINE = "plain"
 _ALL = "all"
-_BOOLEAN = TypeAdapter(bool)
 _Key = TypeVar("_Key", bound=Hashable)
 _Item = TypeVar("_Item")
 
@@ -102,7 +99,10 @@ def read_meta(trace: Trace) -> dict[str, Any]:
 def make_record(index: int, trace: Trace, verdict: Verdict) -> Record:
     meta = read_meta(trace)
     gold = meta["gold"]
-    correct = _correct(meta, verdict.answer, gold)
+    correct = trace.correct
+    # An answer that we failed to find in someone else's format is not a wrong answer.
+    if correct is None and gold is not None and verdict.answer is not None:
+        correct = same_answer(verdict.answer, gold)
     condition = str(meta.get("condition", BASELINE))
     return Record(
         index=index,
@@ -117,17 +117,6 @@ def make_record(index: int, trace: Trace, verdict: Verdict) -> Record:
         judges=_judges_view(trace.labels, trace.request) if trace.labels else View(),
         judged_by=trace.labels.by if trace.labels else (),
     )
-
-
-def _correct(meta: Mapping[str, Any], answer: str | None, gold: str | None) -> bool | None:
-    if "correct" not in meta:
-        # An answer that we failed to find in someone else's format is not a wrong answer.
-        return None if gold is None or answer is None else same_answer(answer, gold)
-    cell = meta["correct"]
-    try:
-        return _BOOLEAN.validate_python(cell.removesuffix(".0") if isinstance(cell, str) else cell)
-    except ValidationError:
-        raise InputError("correct: must be true or false, yes or no, or 1 or 0") from None
 
 
 def _reflection(
