@@ -30,8 +30,10 @@ class Number:
 
 
 _MAX_CHARACTERS = 40
-_SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-_SCALES["trillion"] = 1e12
+SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+CURRENCIES = "$€£¥₹"
+VULGAR_FRACTION = "[¼-¾⅐-⅞]"
+_SCALES = {"dozen": 12, **SCALES}
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
 _SMALL += " fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -49,8 +51,8 @@ _DIGITS = re.compile(
     r"([0-9](?:[0-9]{0,2}(?:(?:,|\{,\}|,\\!|\\,)[0-9]{3}(?![0-9])){1,12}|[0-9]*+)(?:\.[0-9]++)?"
     r"(?:,[0-9]{1,2}(?= ?(?:€|%|(?:eur|euros?|kg|km|cm)\b)))?)"
     rf"({_PERCENT}| (?:{'|'.join(_SCALES)})\b|(?:st|nd|rd|th|k)\b|:[0-5][0-9](?![0-9])"
-    r"|(?: [0-9]{1,2})?/[0-9]{1,3}(?![0-9/]|[.,][0-9])|\}\{[0-9]{1,3}\}| ?[¼-¾⅐-⅞]"
-    r"|,[0-9]{1,2}(?![0-9]|,[0-9]))?" + _UNIT
+    r"|(?: [0-9]{1,2})?/[0-9]{1,3}(?![0-9/]|[.,][0-9])|\}\{[0-9]{1,3}\}"
+    rf"| ?{VULGAR_FRACTION}|,[0-9]{{1,2}}(?![0-9]|,[0-9]))?" + _UNIT
 )
 _CARDINAL = rf"(?:{'|'.join([*CARDINALS, *_SCALES])})\b"
 # "One fifty-dollar bill" holds two numbers: only tens and scale words take another after them.
@@ -60,13 +62,12 @@ _SPELLED = re.compile(
     rf"(?:( and a half\b)|[ -]?({'|'.join(_DENOMINATORS)})s?\b|({_PERCENT})"
     rf"|({'|'.join(_MULTIPLES)})\b)?" + _UNIT
 )
-_VULGAR = re.compile(r"[¼-¾⅐-⅞](?<![0-9].)(?<![0-9] .)" + _UNIT)
+_VULGAR = re.compile(rf"{VULGAR_FRACTION}(?<![0-9].)(?<![0-9] .)" + _UNIT)
 _SEPARATORS = re.compile(r"[^0-9.]")
 _LABELS = "step steps equation eq. passage passages case option statement clue figure table part"
 _LABELS += " document source question method thought action observation premise choice"
 _REFERENCES = tuple(f"{label} " for label in _LABELS.split())
 _BEFORE_MARKERS = " \t\n*#>("
-_CURRENCIES = "$€£¥₹"
 _COMMANDS = ("times", "cdot", "div", "approx", "sqrt", "frac", "pm", "le", "ge", "leq", "geq", "rs")
 
 
@@ -121,7 +122,7 @@ def _read_digits(
         value = float(digits)
     if suffix:
         return _with_suffix(lower, Number(value, start, end, "plain", unit), suffix)
-    return (Number(value, start, end, "money" if before in _CURRENCIES else "plain", unit, ()),)
+    return (Number(value, start, end, "money" if before in CURRENCIES else "plain", unit, ()),)
 
 
 def _value_of(digits: str) -> float:
@@ -157,7 +158,7 @@ def _with_suffix(lower: str, number: Number, suffix: str) -> tuple[Number, ...]:
     if mark.endswith(("%", "cent")):
         return (Number(value, start, end, "percent", unit),)
     if mark in _SCALES or mark == "k":
-        if mark == "k" and lower[start - 1 : start] not in tuple(_CURRENCIES):
+        if mark == "k" and lower[start - 1 : start] not in tuple(CURRENCIES):
             return (Number(value, start, end - 1, "plain", mark),)
         scale = _SCALES.get(mark, 1e3)
         return (Number(round(value * scale, 6), start, end, "plain", unit, (value, scale)),)

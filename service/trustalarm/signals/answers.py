@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from trustalarm.checks.numerals import CURRENCIES, SCALES
 from trustalarm.signals.expression import Value, value_of
-from trustalarm.signals.notation import SCALES, UNITS, plain
+from trustalarm.signals.notation import UNITS, plain
 
 MAX_ANSWER_LENGTH = 300
 """A longer answer is not parsed: it agrees only with the same text."""
@@ -15,8 +16,8 @@ _YES_NO = re.compile(r"(?:(yes|true)|no|false)(?:$|[,.!;:] | - |!$)")
 _OPTION = re.compile(r"(?:(?:option|choice) )?(?:\(([a-j])\)|([a-j])(?:$|[).:]))(?: (.+))?")
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d+(?:\.\d+)?|\.\d+)(?:/\d+)?")
 _UNIT_POWER = re.compile(r"\b(cm|mm|km|ft|meters|units|inches|feet|(?<=\d )m) ?\^[({]?([23])[)}]?")
-_WORD = re.compile(r"[^\W\d_]+|[$€£¥₹¢%°]")
-_CURRENCY = re.compile(r"[$€£¥₹] ?")
+_WORD = re.compile(rf"[^\W\d_]+|[{CURRENCIES}¢%°]")
+_CURRENCY = re.compile(rf"[{CURRENCIES}] ?")
 _LABEL = re.compile(r"[%°¢]|(?<![^ \d])(?!frac|sqrt|pi\b)(?:[^\W\d_]{2,}|(?<=\d )[mglsh]\b)")
 # Dates, ranges, scores and version numbers are not sums.
 _NOT_A_SUM = re.compile(r"[\d.]+(?: ?- ?[\d.]+)+|\d+/\d+/\d+")

@@ -4,9 +4,8 @@ import re
 import unicodedata
 from fractions import Fraction
 
+from trustalarm.checks.numerals import VULGAR_FRACTION
 from trustalarm.checks.parsed import ParsedText
-
-SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 # For each dimension, the spellings of each unit and its size. Ambiguous sizes are left out.
 _DIMENSIONS = {
@@ -57,7 +56,7 @@ _SYMBOLS = str.maketrans(
     | {"√": " sqrt ", "π": " pi ", "∞": " infinity ", "`": ""}
 )
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
+_VULGAR_FRACTION = re.compile(VULGAR_FRACTION)
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
