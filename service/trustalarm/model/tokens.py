@@ -10,10 +10,11 @@ from tokenizers import Tokenizer
 
 # Markdown and LaTeX layout are left out, so that style does not move the risk.
 _PIECE = re.compile(
-    r" ?+([a-z]{1,40}+(?![^\0-\x7f])"  # Most words, found sooner than by the next branch.
-    r"|[^\W\d_]{1,40}|\d{1,40}|\*\*|<<|>>|[^\w\s\\{}()\[\]$#`&.,:;'\"’])"
+    r"[\s\\{}()\[\]$#`&_.,:;'\"’]*+"
+    r"([a-z]{1,40}+(?![^\0-\x7f])"  # Most words, found sooner than by the next branch.
+    r"|[^\W\d_]{1,40}|\d{1,40}|\*\*|<<|>>|.?)"
 )
-_LAYOUT = ("**", "<<", ">>", "text", "textbf", "mathrm", "quad", "boxed", "displaystyle")
+_LAYOUT = ("", "**", "<<", ">>", "text", "textbf", "mathrm", "quad", "boxed", "displaystyle")
 _SPELLINGS = {
     "×": "*", "·": "*", "cdot": "*", "÷": "/", "div": "/", "frac": "/", "dfrac": "/", "−": "-",
     "≈": "approximately", "approx": "approximately", "sqrt": "root", "√": "root",
