@@ -7,6 +7,7 @@ import argparse
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -74,12 +75,21 @@ def int8_minilm(tokenizer: Any) -> Callable[[Example], object]:
     return encode
 
 
-def first_verdict() -> tuple[float, float]:
+def first_verdict(**environment: str) -> tuple[float, float]:
     """Seconds from starting Python, and peak resident megabytes."""
+    command = [sys.executable, "-c", FIRST_VERDICT]
     started = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", FIRST_VERDICT], stdout=subprocess.PIPE) as child:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment) as child:
         kilobytes = int(child.stdout.readline())
         return time.perf_counter() - started, kilobytes / 1000
+
+
+def first_verdict_from_bytecode() -> float:
+    """pip compiles what it installs, but a checkout may have to compile at every start."""
+    with tempfile.TemporaryDirectory() as folder:
+        environment = {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
+        first_verdict(**environment)
+        return float(np.median([first_verdict(**environment)[0] for _ in range(5)]))
 
 
 def main() -> None:
@@ -122,6 +132,7 @@ def main() -> None:
     print(f"Ten chains joined into one: {long.mean() / short.mean():.1f} times the time")
     seconds, megabytes = np.median([first_verdict() for _ in range(5)], axis=0)
     print(f"First verdict {seconds:.2f} s after starting Python, with {megabytes:.0f} MB resident")
+    print(f"With bytecode compiled beforehand: {first_verdict_from_bytecode():.2f} s")
 
 
 if __name__ == "__main__":
