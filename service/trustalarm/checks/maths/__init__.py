@@ -20,7 +20,8 @@ from trustalarm.verdict import Finding
 __all__ = ["MEASURES", "check_maths"]
 
 _OPTIONS = re.compile(r"(?<!\w)\(A\)|\nA[.):] ")
-_IMAGINARY = re.compile(r"complex|imaginary|\bi\^\{?2|\bi²|[\d)}]i\b ?[)}]|[-+] ?\d{0,9}i\)")
+_IMAGINARY = re.compile(r"i(?:maginary|(?<!\wi)(?:\^\{?2|²)|(?<=[\d)}]i) ?[)}])")
+_PLUS_I = re.compile(r"[-+] ?\d{0,9}i\)")
 
 
 def check_maths(parsed: ParsedChain) -> tuple[list[Finding], list[list[float]]]:
@@ -47,7 +48,8 @@ def _constants(ledger: Ledger) -> frozenset[str]:
     whole = ledger.whole
     names = set()
     if any(hint in whole for hint in ("complex", "imaginary", "i)", "i^", "i}", "i²")):
-        names |= {"i"} if _IMAGINARY.search(whole) else set()
+        is_complex = "complex" in whole or _IMAGINARY.search(whole) or _PLUS_I.search(whole)
+        names |= {"i"} if is_complex else set()
     if "e^{" in whole or "ln" in whole:
         names.add("e")
     return frozenset(names)

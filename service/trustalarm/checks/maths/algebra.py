@@ -119,7 +119,7 @@ class Working:
 
     def remember(self, equation: Equation) -> None:
         self.known.append(equation)
-        self.substitutions.note_definition(equation)
+        self.substitutions.note(equation)
         if len(self.first_equations) < MAX_FIRST_EQUATIONS:
             self.first_equations.append(equation)
         for side in (equation.left, equation.right):

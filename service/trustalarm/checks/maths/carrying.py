@@ -52,6 +52,8 @@ def carried_link(previous: Statement, statement: Statement, source: Source) -> L
 
 
 def _same_text(first: Side, second: Side, source: Source) -> bool:
+    if first.variables != second.variables:
+        return False
     texts = (source.text[side.start : min(side.end, side.start + 200)] for side in (first, second))
     return len({_MARKUP.sub("", text) for text in texts}) == 1
 

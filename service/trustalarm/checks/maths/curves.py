@@ -60,6 +60,12 @@ def _rarer_part(node: Node, name: str, reading: Reading) -> Curve | Value:
         if callable(operand):
             return lambda x: function(real(operand(x)))
         return function(real(operand))
+    if node.op == "scale":
+        return _joined(mul, _part(node.args[0], name, reading), 1 if reading.bare else node.value)
+    if node.op == "call" and len(node.args) == 2:
+        function = function_of(node, reading)
+        first, second = (_part(arg, name, reading) for arg in node.args)
+        return _joined(lambda a, b: function(real(a), real(b)), first, second)
     if not any(part.text == name for part in node.walk()):
         return evaluate(node, reading)
     values = dict(reading.values)

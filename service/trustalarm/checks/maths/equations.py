@@ -42,13 +42,12 @@ def false_rewrite(
     if shared is not False or _labels(before) != _labels(after) != set():
         return None
     related = [e for e in known if e.variables & after.variables and not _is_same(e, before)]
-    if source := _other_source(before, after, related):
+    sure = _is_sure(before, after, joint, related, ledger)
+    is_worth_saying = sure or joint is not Connective.NOTHING
+    if (is_worth_saying or ledger.slips) and (source := _other_source(before, after, related)):
         ledger.confirmed[str(source)] = after.start
         return None
-    if _is_rounded(before, after):
-        return None
-    sure = _is_sure(before, after, joint, related, ledger)
-    if not sure and joint is Connective.NOTHING:
+    if not is_worth_saying or _is_rounded(before, after):
         return None
     return slip_in_solving(before, after, sure)
 

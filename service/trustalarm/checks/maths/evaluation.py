@@ -93,10 +93,10 @@ def residue(node: Node, modulus: int, values: Mapping[str, Value]) -> int:
 
 def _value(node: Node, reading: Reading) -> Value:
     op = node.op
+    if op == "var":
+        return reading.values[node.text]
     if op == "num" or op == "const":
         value = node.value + reading.nudge if node is reading.nudged else node.value
-    elif op == "var":
-        value = reading.values[node.text]
     elif op == "+":
         value = 0
         for arg in node.args:
@@ -124,6 +124,8 @@ def _rarer_value(node: Node, reading: Reading) -> Value:
         return 1 / _value(args[0], reading)
     if op == "series":
         return _series(node, reading)
+    if len(args) == 1:
+        return function_of(node, reading)(real(_value(args[0], reading)))
     return function_of(node, reading)(*[real(_value(arg, reading)) for arg in args])
 
 
@@ -166,7 +168,7 @@ def power(base: Value, exponent: Value) -> Value:
     if type(base) is int and type(exponent) is int:
         if abs(base) > 1 and base.bit_length() * abs(exponent) > MAX_BITS:
             raise UnreadableError
-    elif not isinstance(base, complex) and base < 0 and isinstance(exponent, float):
+    elif type(exponent) is float and not isinstance(base, complex) and base < 0:
         for degree in (3, 5, 7):  # An odd root of a negative number is real.
             top = exponent * degree
             if abs(top - round(top)) < 1e-9:
@@ -194,7 +196,7 @@ def _series(node: Node, reading: Reading) -> Value:
 
 
 def real(value: Value) -> Value:
-    if isinstance(value, complex) and abs(value.imag) <= 1e-12 * abs(value.real):
+    if type(value) is complex and abs(value.imag) <= 1e-12 * abs(value.real):
         return value.real
     return value
 

@@ -195,6 +195,10 @@ class _Parser:
         if kind == "num" and self.kind not in ("sub", "var"):
             node: Node = value
             return node
+        if kind == "{" and self.kind == "num" and self.tokens[self.at + 1][0] == "}":
+            node = self.take()[1]
+            self.take()
+            return node
         if kind == "var" and self.kind not in ("sub", "(", "^") and value not in self.constants:
             return self.named(value)
         self.depth += 1

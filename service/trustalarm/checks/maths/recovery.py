@@ -16,7 +16,7 @@ _SECOND_THOUGHT = re.compile(
     rf"\b(?:{_ADMITS}|wait|actually|corrected|recalculat|recomput|redo|re-?check|re-?evaluat"
     r"|i meant?\b|hold on|double-check)"
 )
-_NUMBER = re.compile(r"(?<![\d.])\d{1,30}+(?:,\d{3}){0,9}+(?:\.\d{1,30})?")
+_NUMBER = re.compile(r"\d(?<![\d.]\d)\d{0,29}+(?:,\d{3}){0,9}+(?:\.\d{1,30})?")
 _DISOWNED = re.compile(r"(?:not|instead of|rather than|than|said|wrote|from)[ $*\\(]{1,5}\Z")
 _SOON = 400
 _LARGEST = 1e30
@@ -31,20 +31,26 @@ class Recovery:
 
     @cached_property
     def second_thoughts(self) -> list[re.Match[str]]:
-        return list(_SECOND_THOUGHT.finditer(self.lower))
+        """Those after the first slip."""
+        first = min(slip.end for slip in self.ledger.slips)
+        return list(_SECOND_THOUGHT.finditer(self.lower, first))
 
     @cached_property
-    def thought_starts(self) -> list[int]:
-        return [match.start() for match in self.second_thoughts]
+    def has_second_thought(self) -> bool:
+        return bool(_SECOND_THOUGHT.search(self.lower))
 
     @cached_property
     def last_uses(self) -> dict[float, int]:
         """Where each number last appears, other than in "156, not 146"."""
-        uses = {}
-        for match in _NUMBER.finditer(self.lower):
-            start = match.start()
-            if not _DISOWNED.search(self.lower, max(0, start - 16), start):
-                uses[_key(float(match[0].replace(",", "")))] = start
+        uses: dict[float, int] = {}
+        settled = set()
+        for match in reversed(list(_NUMBER.finditer(self.lower))):
+            written, start = match[0], match.start()
+            if written not in settled and not _DISOWNED.search(
+                self.lower, max(0, start - 16), start
+            ):
+                settled.add(written)
+                uses.setdefault(_key(float(written.replace(",", ""))), start)
         return uses
 
     def last_use(self, value: Value | None) -> int:
@@ -57,13 +63,15 @@ class Recovery:
         if slip.undone:
             return True
         redone = self.ledger.confirmed.get(slip.subject, -1)
-        thought = bisect_left(self.thought_starts, slip.end)
-        noticed = self.thought_starts[thought] if thought < len(self.thought_starts) else None
-        relapse = self.last_use(slip.stated)
+        thoughts = self.second_thoughts
+        thought = bisect_left(thoughts, slip.end, key=re.Match.start)
+        noticed = thoughts[thought].start() if thought < len(thoughts) else None
         if redone > slip.end:
+            relapse = self.last_use(slip.stated)
             return relapse < redone or (noticed is not None and self.last_use(slip.right) > relapse)
         if noticed is None:
             return False
+        relapse = self.last_use(slip.stated)
         if slip.right is None:  # Whatever replaces it is checked in its turn.
             return noticed - slip.end < 200 and self.admits(thought) and relapse < noticed
         restated = self.last_use(slip.right)
@@ -85,7 +93,7 @@ class Recovery:
 
     def is_kept(self, slip: Slip) -> bool:
         """Whether the wrong value is the last number of the chain, whatever was said of it."""
-        if slip.may_be_test or not self.second_thoughts:
+        if slip.may_be_test or not self.has_second_thought:
             return False
         position = self.last_use(slip.stated)
         return slip.end < position == self.final_number

@@ -10,6 +10,7 @@ from trustalarm.checks.maths.ledger import Ledger, Slip
 from trustalarm.checks.maths.roots import Equation, proportional, roughness, share_solutions
 
 MAX_DEFINITIONS = 40
+MAX_SENTENCE = 260
 
 _DEFINED = re.compile(r"([a-zA-Z])\(([a-z])\)")
 _APPLIED = re.compile(r"([a-zA-Z])\((-?\d{1,9}(?:\.\d{1,9})?)(?:/([1-9]\d{0,8}))?\)")
@@ -25,6 +26,14 @@ class Substitutions:
         self.ledger = ledger
         self.definitions: dict[str, Equation | None] = {}
         """Functions of one variable. None where two definitions disagree."""
+        self.opening = -MAX_SENTENCE
+        """Where the latest equation starts that follows a word such as "substituting"."""
+
+    def note(self, equation: Equation) -> None:
+        start = equation.start
+        if start >= 0 and _SUBSTITUTING.search(self.ledger.source.lower, max(0, start - 25), start):
+            self.opening = start
+        self.note_definition(equation)
 
     def note_definition(self, equation: Equation) -> None:
         match = _DEFINED.fullmatch(equation.left.text) if equation.left.op == "var" else None
@@ -108,13 +117,16 @@ class Substitutions:
     ) -> tuple[dict[str, Equation], Equation | None]:
         """What the sentence before the equation says is put in, and into which equation."""
         lower = self.ledger.source.lower
-        recent = [e for e in list(known)[-4:] if e.start >= 0 and equation.start - e.start < 260]
-        opening = [e for e in recent if _SUBSTITUTING.search(lower, max(0, e.start - 25), e.start)]
-        if not opening or not _LEADS_TO.search(lower, recent[-1].end, equation.start):
+        if equation.start - self.opening >= MAX_SENTENCE:
+            return {}, None
+        recent = [e for e in list(known)[-4:] if e.start >= self.opening]
+        if not recent or recent[0].start != self.opening:
+            return {}, None
+        if not _LEADS_TO.search(lower, recent[-1].end, equation.start):
             return {}, None
         bindings: dict[str, Equation] = {}
-        named, done = None, opening[-1].start
-        for each in (e for e in recent if e.start >= opening[-1].start):
+        named, done = None, self.opening
+        for each in recent:
             gap = lower[done : each.start]
             if named or ". " in gap or "\n" in gap.partition("in")[0]:
                 return {}, None
