@@ -17,6 +17,7 @@ HOSTILE = {
     "signs": "1 = " + "-" * 5000 + "2",
     "zero": "1 / 0 = 0 mod 0",
     "overflow": "x^{900} = 10^{900}. Simplifying, x = 9^{9^x}",
+    "whole root": "x^{999999999} = ⌊x⌋^{999999999}. Simplifying, x = 3",
     "code": "__import__('os').getcwd() = 1 + 1",
 }
 

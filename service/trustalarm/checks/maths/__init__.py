@@ -19,7 +19,7 @@ from trustalarm.verdict import Finding
 
 __all__ = ["MEASURES", "check_maths"]
 
-_OPTIONS = re.compile(r"(?<!\w)\(A\)|\nA[.):] ")
+_OPTIONS = re.compile(r"\((?<!\w.)A\)|\nA[.):] ")
 _IMAGINARY = re.compile(r"i(?:maginary|(?<!\wi)(?:\^\{?2|²)|(?<=[\d)}]i) ?[)}])")
 _PLUS_I = re.compile(r"[-+] ?\d{0,9}i\)")
 
@@ -29,13 +29,13 @@ def check_maths(parsed: ParsedChain) -> tuple[list[Finding], list[list[float]]]:
     chain = parsed.chain
     if not chain.steps:
         return [], []
-    ledger = Ledger(Source([step.text for step in chain.steps]), chain.question)
+    words = set().union(*[step.words for step in parsed.steps])
+    ledger = Ledger(Source([step.text for step in chain.steps], words), chain.question)
     working = Working(ledger)
     constants = _constants(ledger)
     if "=" in chain.question:
-        working.take_as_given(
-            read_statements(Source([_OPTIONS.split(chain.question, 1)[0]]), constants)
-        )
+        stem = Source([_OPTIONS.split(chain.question, 1)[0]], set(parsed.question.words))
+        working.take_as_given(read_statements(stem, constants))
     for statement in read_statements(ledger.source, constants):
         working.read(statement)
     working.finish()

@@ -19,6 +19,7 @@ from trustalarm.checks.maths.identities import false_identity, is_rewriting_in_w
 from trustalarm.checks.maths.ledger import Ledger, Slip
 from trustalarm.checks.maths.roots import (
     Equation,
+    Samples,
     proportional,
     same_value,
     share_solutions,
@@ -39,7 +40,7 @@ class Working:
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self.effort = Effort()
+        self.effort, self.samples = Effort(), Samples()
         self.substitutions = Substitutions(ledger)
         self.solutions = Solutions(ledger)
         self.known: deque[Equation] = deque(maxlen=REMEMBERED)
@@ -110,7 +111,9 @@ class Working:
         if size > MAX_TOKENS or not 0 < len(variables) <= MAX_VARIABLES:
             return None
         span = left.start, right.end
-        return Equation(left.node, right.node, variables, *span, relation, size, self.effort)
+        return Equation(
+            left.node, right.node, variables, *span, relation, size, self.effort, self.samples
+        )
 
     def finish(self) -> None:
         if self.solutions.values:

@@ -8,7 +8,7 @@ from trustalarm.checks.maths.source import Source
 from trustalarm.checks.maths.statement import Link, Side, Statement
 
 _EQUALITIES = frozenset("=≈")
-_MARKUP = re.compile(r"[\s*&$]|\\[(\[]")
+_MARKUP = re.compile(r"[\s*&$\\](?:(?<!\\)|[(\[])")
 _ONLY_A_PART = re.compile(r"denominator|numerator|side|by|term\b")
 
 

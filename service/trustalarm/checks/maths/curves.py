@@ -15,6 +15,10 @@ from trustalarm.checks.maths.expression import Node, UnreadableError, Value
 Curve = Callable[[Value], Value]
 """Takes no integers, whose powers would have no bound. Raises `FAILURES` where it is undefined."""
 _Operation = Callable[[Any, Any], Value]
+_ROWS: dict[str, tuple[Value, _Operation, str, _Operation]] = {
+    "+": (0, add, "neg", sub),
+    "*": (1.0, mul, "inv", truediv),  # A product of floats needs no bound.
+}
 
 
 def curve_of(left: Node, right: Node, name: str, reading: Reading) -> Curve:
@@ -40,18 +44,23 @@ def _part(node: Node, name: str, reading: Reading) -> Curve | Value:
         return _itself if node.text == name else reading.values[node.text]
     if not args:
         return node.value
-    if op == "+":
-        return _row(args, add, "neg", sub, name, reading)
-    if op == "*":
-        return _row(args, mul, "inv", truediv, name, reading)
+    if op in _ROWS:
+        return _row(node, name, reading)
     if op == "^":
         base, exponent = _part(args[0], name, reading), _part(args[1], name, reading)
-        return _joined(pow if base is _itself and type(exponent) is int else power, base, exponent)
+        if callable(base) and type(exponent) is int:
+            return _raised(base, exponent)
+        return _joined(power, base, exponent)
     if op == "neg":
-        return _joined(sub, 0, _part(args[0], name, reading))
+        return _joined(mul, _part(args[0], name, reading), -1)
     if op == "either":
         return _part(args[reading.alternate], name, reading)
     return _rarer_part(node, name, reading)
+
+
+def _raised(base: Curve, exponent: int) -> Curve:
+    """A floor is an integer, and its power needs the bound of a float."""
+    return (lambda x: x**exponent) if base is _itself else lambda x: (base(x) * 1.0) ** exponent
 
 
 def _rarer_part(node: Node, name: str, reading: Reading) -> Curve | Value:
@@ -78,19 +87,12 @@ def _rarer_part(node: Node, name: str, reading: Reading) -> Curve | Value:
     return evaluated
 
 
-def _row(
-    args: tuple[Node, ...],
-    join: _Operation,
-    inverse: str,
-    undo: _Operation,
-    name: str,
-    reading: Reading,
-) -> Curve | Value:
+def _row(node: Node, name: str, reading: Reading) -> Curve | Value:
     """A sum or a product, with its fixed operands as one number."""
-    fixed: Value
-    fixed = neutral = 0 if join is add else 1.0
+    neutral, join, inverse, undo = _ROWS[node.op]
+    fixed = neutral
     varying: Curve | Value | None = None
-    for arg in args:
+    for arg in node.args:
         if arg.op == inverse:
             operation, part = undo, _part(arg.args[0], name, reading)
         else:
@@ -112,7 +114,13 @@ def _joined(operation: _Operation, a: Curve | Value, b: Curve | Value) -> Curve 
     """Each special case saves a call."""
     if callable(a):
         if callable(b):
+            if operation is add:
+                return lambda x: a(x) + b(x)
             return lambda x: operation(a(x), b(x))
+        if operation is mul:
+            return (lambda x: x * b) if a is _itself else lambda x: a(x) * b
+        if operation is add:
+            return (lambda x: x + b) if a is _itself else lambda x: a(x) + b
         return (lambda x: operation(x, b)) if a is _itself else lambda x: operation(a(x), b)
     if callable(b):
         return (lambda x: operation(a, x)) if b is _itself else lambda x: operation(a, b(x))

@@ -16,15 +16,17 @@ from trustalarm.checks.maths.roots import (
 )
 
 _STEPPED = frozenset(("floor", "ceil", "gcd", "lcm", "factorial", "max", "min", "P"))
-_PHYSICAL = re.compile(r"\d\.\d+ [a-zA-Z]\b|m/s|\d ?k[gJ]\b|mol\b|10\^\{?-")
+_PHYSICAL = re.compile(
+    r"\.(?<=\d\.)\d+ [a-zA-Z]\b|m/s|k(?:(?<=\dk)|(?<=\d k))[gJ]\b|mol\b|10\^\{?-"
+)
 _CONDITION = re.compile(r"\b(?:if|when|for|case \d?:?|into(?: [a-z]{3,9}){0,3})[ $\\(]{1,5}\Z")
 
 
 def is_comparable(equation: Equation, ledger: Ledger) -> bool:
     """Sample points say nothing of whole-number functions, or of units that look like variables."""
     for part in equation.parts:
-        is_stepped = part.op == "mod" or (part.op == "call" and part.text in _STEPPED)
-        if part.op == "series" or (is_stepped and value_or_none(part) is None):
+        is_stepped = part.op == "mod" or part.text in _STEPPED
+        if part.op == "series" or (is_stepped and part.args and value_or_none(part) is None):
             return False
     return not _PHYSICAL.search(ledger.source.text, equation.start, equation.end)
 

@@ -143,9 +143,11 @@ def function_of(node: Node, reading: Reading) -> Callable[..., Value]:
     return function
 
 
-def has_other_reading(node: Node) -> bool:
-    """Whether `Reading.bare` or `Reading.alternate` may change what this one operation does."""
-    return node.op in ("either", "scale") or (node.op == "call" and node.text in _TWO_WAYS)
+def has_other_reading(parts: list[Node]) -> bool:
+    """Whether `Reading.bare` or `Reading.alternate` may change what any of the operations does."""
+    return any(
+        part.op in ("either", "scale") or part.text in _TWO_WAYS for part in parts if part.args
+    )
 
 
 def _product(node: Node, reading: Reading) -> Value:

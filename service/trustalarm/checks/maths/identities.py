@@ -10,7 +10,6 @@ from trustalarm.checks.maths.roots import (
     Equation,
     is_combination,
     proportional,
-    sample_point,
     share_solutions,
 )
 from trustalarm.checks.maths.statement import Link
@@ -91,7 +90,7 @@ def _resembles_rewriting(claim: Equation) -> bool:
         return False
     if not _has_sum(claim.right) and len(numbers_in(claim.left)) > 1 and not _has_sum(claim.left):
         return True
-    point = sample_point(claim.variables, 0)
+    point = claim.point(0)
     ratios = []
     for size in (1, 1e6):
         reading = Reading({name: value * size for name, value in point.items()})

@@ -136,7 +136,8 @@ def lex(text: str, start: int, end: int, *, maths: bool) -> list[Token]:
     for match in (_MATHS if maths else _PROSE).finditer(text, start, end):
         written = match[0]
         if fixed := _FIXED.get(written):
-            tokens.append(fixed + match.span())
+            at, stop = match.span()
+            tokens.append((fixed[0], fixed[1], at, stop))
             continue
         kind, at = match.lastgroup, match.start()
         if written.isdigit() and kind == "num" and written[0] != "0" and len(written) < 20:

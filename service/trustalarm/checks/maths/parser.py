@@ -196,9 +196,9 @@ class _Parser:
             node: Node = value
             return node
         if kind == "{" and self.kind == "num" and self.tokens[self.at + 1][0] == "}":
-            node = self.take()[1]
+            braced: Node = self.take()[1]
             self.take()
-            return node
+            return braced
         if kind == "var" and self.kind not in ("sub", "(", "^") and value not in self.constants:
             return self.named(value)
         self.depth += 1

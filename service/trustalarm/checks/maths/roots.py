@@ -1,9 +1,9 @@
 """Compares expressions and equations by their values at sample points."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -21,18 +21,23 @@ from trustalarm.checks.maths.sections import Effort, Section
 MAX_ROUGHNESS = 0.05
 _ALGEBRAIC = frozenset(("num", "const", "var", "+", "*", "neg", "inv", "scale", "either"))
 
-Point = dict[str, Value]
+Point = Mapping[str, Value]
 
 
-@lru_cache(maxsize=1024)
-def _sample(name: str, draw: int) -> float:
-    share = zlib.crc32(f"{name} {draw}".encode(errors="replace")) / 2**32
-    return 0.1 + 0.3 * share if draw < 0 else 1.1 + draw * 1.3 + share * 1.2
+class Samples(dict[tuple[frozenset[str], int], Reading]):
+    """The sample points of one chain, by variables and draw.
 
+    Values are positive, and fixed for each name. Later draws are larger.
+    """
 
-def sample_point(variables: frozenset[str], draw: int) -> Point:
-    """Positive values, fixed for each name. Later draws are larger."""
-    return {name: _sample(name, draw) for name in variables}
+    def __missing__(self, key: tuple[frozenset[str], int]) -> Reading:
+        variables, draw = key
+        point = {}
+        for name in variables:
+            share = zlib.crc32(f"{name} {draw}".encode(errors="replace")) / 2**32
+            point[name] = 0.1 + 0.3 * share if draw < 0 else 1.1 + draw * 1.3 + share * 1.2
+        reading = self[key] = Reading(point)
+        return reading
 
 
 def is_rational(node: Node) -> bool:
@@ -71,13 +76,14 @@ class Equation:
     relation: str
     size: int
     effort: Effort
+    samples: Samples
     derived: bool = False
     """It was reached by rewriting, so that the next line is unlikely to be a new equation."""
     solved: tuple[str, Value] | None = None
     """The variable and its value, if the equation is of the form x = 4."""
 
     def __post_init__(self) -> None:
-        self._samples: dict[int, tuple[Value, Value] | None] = {}
+        self._sides: dict[int, tuple[Value, Value] | None] = {}
         self._sections: dict[tuple[str, int], Section] = {}
         if len(self.variables) == 1 and self.relation == "=":
             for name, other in ((self.left, self.right), (self.right, self.left)):
@@ -102,16 +108,19 @@ class Equation:
     @cached_property
     def ambiguous(self) -> bool:
         """Whether another reading of its notation may give other values."""
-        return any(map(has_other_reading, self.parts))
+        return has_other_reading(self.parts)
+
+    def point(self, draw: int) -> Point:
+        return self.samples[self.variables, draw].values
 
     def sides(self, reading: Reading) -> tuple[Value, Value] | None:
         left, right = value_or_none(self.left, reading), value_or_none(self.right, reading)
         return None if left is None or right is None else (left, right)
 
     def sampled(self, draw: int) -> tuple[Value, Value] | None:
-        if draw not in self._samples:
-            self._samples[draw] = self.sides(Reading(sample_point(self.variables, draw)))
-        return self._samples[draw]
+        if draw not in self._sides:
+            self._sides[draw] = self.sides(self.samples[self.variables, draw])
+        return self._sides[draw]
 
     def gap(self, point: Point) -> Value | None:
         """The left side less the right."""
@@ -121,7 +130,7 @@ class Equation:
         """With the other variables held at a sample point."""
         key = name, draw if len(self.variables) > 1 else 0
         if key not in self._sections:
-            self._sections[key] = self.section(sample_point(self.variables, draw), name)
+            self._sections[key] = self.section(self.point(draw), name)
         return self._sections[key]
 
     def section(self, point: Point, name: str) -> Section:
@@ -134,8 +143,10 @@ class Equation:
         """Some may be missed."""
         if self.solved:
             return [self.solved[1]]
+        cost = self.size + 8
+        self.effort.spend(cost)  # The first step.
         roots, steps = self.along(name, draw).search(rational=self.rational)
-        self.effort.spend(steps * (self.size + 8))
+        self.effort.pay((steps - 1) * cost)
         return roots
 
 
@@ -158,7 +169,7 @@ def same_value(claim: Equation) -> bool | None:
         if attempt == 0 or not (isinstance(a, complex) or isinstance(b, complex)):
             verdict = False
     for name in claim.variables & {"i", "j"}:  # Either may be the imaginary unit.
-        sides = claim.sides(Reading(sample_point(claim.variables, 0) | {name: 1j}))
+        sides = claim.sides(Reading({**claim.point(0), name: 1j}))
         if sides and close(*sides):
             return True
     return verdict
@@ -167,7 +178,7 @@ def same_value(claim: Equation) -> bool | None:
 def _attempts(claim: Equation) -> Iterator[tuple[Value, Value] | None]:
     yield (first := claim.sampled(0))
     if claim.ambiguous:
-        yield claim.sides(Reading(sample_point(claim.variables, 0), alternate=True))
+        yield claim.sides(Reading(claim.point(0), alternate=True))
     # An identity with roots or absolute values may hold only for small or only for large values.
     is_settled = first and claim.rational and not claim.roughness
     yield from map(claim.sampled, (40,) if is_settled else (-1, 2, 3, 40))

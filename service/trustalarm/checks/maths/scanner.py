@@ -39,6 +39,7 @@ _NO_LABEL = frozenset(
 )
 _UNIT_LETTERS = frozenset("mgshlLJWNKVMF")
 _SUM_IN_BRACKETS = re.compile(r".(?:(?![a-z]{3})[^()=+-]){1,40}+[+-]")
+_ENDING: list[Token] = [("break", None, 0, 0)] * 3
 _NO_VARIABLES: frozenset[str] = frozenset()
 
 
@@ -71,7 +72,7 @@ class _Scanner:
         return sorted(found, key=lambda statement: statement.start) if marks else found
 
     def scan(self, tokens: list[Token]) -> None:
-        tokens += [("break", None, 0, 0)] * 3
+        tokens += _ENDING
         for index, token in enumerate(tokens):
             kind = token[0]
             if kind in _ORDINARY or (self.maths and kind in _ORDINARY_IN_LATEX):
@@ -327,7 +328,7 @@ class _Scanner:
         elif tokens[0][0] not in ("name", "?"):
             try:
                 node, names = parse(tokens, self.text, self.constants)
-                variables = frozenset(names)
+                variables = frozenset(names) if names else variables
             except UnreadableError:
                 pass
         self.statement.sides.append(Side(node, variables, tokens[0][2], tokens[-1][3], len(tokens)))

@@ -26,9 +26,14 @@ class Effort:
             self.left, self.position = min(MAX_EFFORT, self.left + earned), position
 
     def spend(self, tokens: int) -> None:
+        if tokens > self.left:
+            raise UnreadableError
+        self.left -= tokens
+
+    def pay(self, tokens: int) -> None:
+        """For work that is already done. No more is begun until reading has cleared the debt."""
         self.left -= tokens
         if self.left < 0:
-            self.left = 0
             raise UnreadableError
 
 
@@ -100,10 +105,9 @@ def _secant(curve: Curve, start: Value, known: list[Value]) -> tuple[Value | Non
             gap = curve(here)
             for root in known:
                 gap /= here - root
+            if (size := abs(here)) > 1e13 or not isfinite(gap):
+                break
         except FAILURES:
-            break
-        size = abs(here)
-        if size > 1e13 or not isfinite(gap):
             break
         if previous is None:
             step = -0.21 * here

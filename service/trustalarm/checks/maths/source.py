@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from trustalarm.checks.maths.lexer import Token, lex
 from trustalarm.checks.maths.wording import in_symbols
@@ -35,7 +35,7 @@ class Source:
 
     __slots__ = ("_formula_starts", "formulas", "lower", "original", "starts", "text")
 
-    def __init__(self, steps: Sequence[str]) -> None:
+    def __init__(self, steps: Sequence[str], words: Set[str]) -> None:
         self.starts: list[int] = []
         position = 0
         for step in steps:
@@ -47,7 +47,7 @@ class Source:
         if "</" in text or "<br" in text:
             text = _TAG.sub(_without_tag, text)
         lower = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
-        self.text, self.lower = in_symbols(text, lower)
+        self.text, self.lower = in_symbols(text, lower, words)
         self.formulas = list(_formulas(text)) if "\\" in text or "$" in text else []
         self._formula_starts = [formula[0] for formula in self.formulas]
 
@@ -130,23 +130,21 @@ def _without_tag(tag: re.Match[str]) -> str:
 def _formulas(text: str) -> Iterator[tuple[int, int, int, int]]:
     """Where each piece of LaTeX starts and ends, outside and inside its delimiters."""
     opener: re.Match[str] | None = None
+    closer = ""
     for match in _DELIMITER.finditer(text):
         sign = match[0]
         if opener is not None and match.start() - opener.end() > MAX_FORMULA:
             opener = None
-        if opener is not None and sign == _CLOSERS.get(
-            opener[0], opener[0].replace("begin", "end")
-        ):
+        if opener is not None and sign == closer:
             if sign != "$" or _is_formula(text, opener.end(), match.start()):
-                yield opener.start(), opener.end(), match.start(), match.end()
+                yield opener.span() + match.span()
                 opener = None
                 continue
             opener = None
         if sign in ("\\(", "\\[") or (
-            (sign in _CLOSERS or sign.startswith("\\begin"))
-            and (opener is None or opener[0] == "$")
+            (sign in _CLOSERS or sign.startswith("\\begin")) and (opener is None or closer == "$")
         ):
-            opener = match
+            opener, closer = match, _CLOSERS.get(sign) or sign.replace("begin", "end")
 
 
 def _is_formula(text: str, start: int, end: int) -> bool:

@@ -67,12 +67,13 @@ def links_of(statement: Statement) -> list[Link]:
     sides = statement.sides
     links = []
     modulus = None
-    for index in reversed(range(len(sides) - 1)):
+    for index in range(len(sides) - 2, -1, -1):
         left, relation, right = sides[index], statement.relations[index], sides[index + 1]
-        if right.node is None and relation == "≡":
+        if right.node and right.node.op == "mod":
+            modulus = right.node.args[1]
+        elif left.node and left.node.op == "mod":
+            modulus = left.node.args[1]
+        elif right.node is None and relation == "≡":
             modulus = None
-        for side in (left, right):
-            if side.node and side.node.op == "mod":
-                modulus = side.node.args[1]
         links.append(Link(left, relation, right, statement, modulus))
     return links[::-1]

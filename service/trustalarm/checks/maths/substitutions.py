@@ -95,7 +95,15 @@ class Substitutions:
         for source in reversed(sources):
             left, right = _put(source.left, bindings), _put(source.right, bindings)
             expected = Equation(
-                left, right, equation.variables, -1, -1, "=", source.size, source.effort
+                left,
+                right,
+                equation.variables,
+                -1,
+                -1,
+                "=",
+                source.size,
+                source.effort,
+                source.samples,
             )
             expected.size += sum(binding.size for binding in bindings.values()) * source.size // 4
             if proportional(expected, equation) or share_solutions(expected, equation) is not False:

@@ -1,7 +1,7 @@
 """Rewrites arithmetic in words as symbols. Each rewrite is padded, so that offsets stay."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 
 from trustalarm.checks.maths.phrases import DIGITS, LIST, NUMBER, places
 from trustalarm.checks.numerals import CARDINALS
@@ -43,6 +43,7 @@ _EQUALS = re.compile(
 _OPERAND_BEFORE = re.compile(
     r"(?:[\d)}%!²³$*]|(?<![a-z'])[b-z]\b)(?:, which|(?: {1,40}[a-z/]{1,12}){0,2}) {0,40}\Z"
 )
+_COMPARATIVES = ("greater", "larger", "bigger", "more", "higher", "less", "smaller", "lower")
 _COUNT_BEFORE = re.compile(r"\b(?:an?|(one|two|three|four|five))[ -]\Z")
 _OPERATES_BEFORE = ("of ", "of the ", "ic ", "times the ", "than the ")
 
@@ -73,10 +74,14 @@ _RULES: list[tuple[tuple[str, ...], str, _Rewrite]] = [
     ),
     (("adding ",), rf"(adding) {LIST}(?: together)?{_GIVES}{_VALUE}", _total),
     (("adding ",), rf"adding {_N} to {_N}{_GIVES}{_VALUE}", r";\2+\1 ="),
-    (("subtract",), rf"subtract(?:ing)? {_N} from {_N}{_GIVES}{_VALUE}", r";\2-(\1) ="),
-    (("multiply",), rf"multiply(?:ing)? {_N} by {_N}{_GIVES}{_VALUE}", r";\1*\2 ="),
-    (("divid",), rf"divid(?:e|ing) {_N} by {_N}{_GIVES}{_VALUE}", r";\1÷(\2) ="),
-    (("difference b",), rf"difference between {_N} and {_N} is{_VALUE}", r";|\1-(\2)| ="),
+    (
+        ("subtract ", "subtracting "),
+        rf"subtract(?:ing)? {_N} from {_N}{_GIVES}{_VALUE}",
+        r";\2-(\1) =",
+    ),
+    (("multiply ", "multiplying "), rf"multiply(?:ing)? {_N} by {_N}{_GIVES}{_VALUE}", r";\1*\2 ="),
+    (("divide ", "dividing "), rf"divid(?:e|ing) {_N} by {_N}{_GIVES}{_VALUE}", r";\1÷(\2) ="),
+    (("difference between",), rf"difference between {_N} and {_N} is{_VALUE}", r";|\1-(\2)| ="),
     (("remainder ",), rf"remainder (?:when|of) {_N} (?:is )?divided by {_N} is", r";\1 mod \2 ="),
     (
         ("there are ",),
@@ -99,22 +104,26 @@ _RULES: list[tuple[tuple[str, ...], str, _Rewrite]] = [
     ),
     ((" choose ",), r"(?<=\d) choose (?=\d)", " C"),
     (
-        (" is gr", " is l", " is bi", " is mo", " is hi", " is sm"),
-        rf" is (greater|larger|bigger|more|higher|less|smaller|lower) than{_VALUE}",
+        tuple(f" is {word} than" for word in _COMPARATIVES),
+        rf" is ({'|'.join(_COMPARATIVES)}) than{_VALUE}",
         _comparison,
     ),
 ]
 _BY_KEY = [(key, re.compile(form), rewrite) for keys, form, rewrite in _RULES for key in keys]
+_LONGEST_WORD = {
+    key: max(key.split(), key=len) for key in (*_OPERATORS, *(k for k, _, _ in _BY_KEY))
+}
 _PART_OF = re.compile(rf"s? of{_ONE_NUMBER}")
 
 
-def in_symbols(text: str, lower: str) -> tuple[str, str]:
+def in_symbols(text: str, lower: str, words: Set[str]) -> tuple[str, str]:
     """`text` and its lower case, with phrases such as "the sum of 3 and 4 is" replaced.
 
     The lower case keeps verbs such as "gives", since they also tell how statements are related.
+    `words` holds the words of the text. Most phrases are ruled out by it, without a search.
     """
     for find_edits in (_spelled_numbers, _phrases):
-        if edits := sorted(find_edits(lower)):
+        if edits := sorted(find_edits(lower, words)):
             text, lower = _edited(text, edits), _edited(lower, edits)
     return _edited(text, list(_relations(lower))), lower
 
@@ -128,9 +137,9 @@ def _edited(text: str, edits: list[_Edit]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _phrases(lower: str) -> Iterator[_Edit]:
+def _phrases(lower: str, words: Set[str]) -> Iterator[_Edit]:
     for key, pattern, rewrite in _BY_KEY:
-        for start in places(key, lower) if key in lower else ():
+        for start in places(key, lower) if _LONGEST_WORD[key] in words else ():
             match = pattern.match(lower, start)
             if match is None or (key[0] != " " and lower[start - 1 : start].isalpha()):
                 continue
@@ -138,7 +147,7 @@ def _phrases(lower: str) -> Iterator[_Edit]:
             if symbols[0] != ";" or not lower.endswith(_OPERATES_BEFORE, 0, start):
                 yield start - 4 * lower.endswith("the ", 0, start), match.end(), symbols
     for part, divisor in _PARTS.items():
-        for start in places(part, lower) if part in lower else ():
+        for start in places(part, lower) if part in words or part + "s" in words else ():
             if match := _PART_OF.match(lower, start + len(part)):
                 count = _COUNT_BEFORE.search(lower, max(0, start - 7), start)
                 times = CARDINALS.get(count[1], 1) if count else 1
@@ -155,10 +164,10 @@ def _relations(lower: str) -> Iterator[_Edit]:
             yield start, match.end(), f" {IS_ABOUT if match[1] else IS}"
 
 
-def _spelled_numbers(lower: str) -> Iterator[_Edit]:
+def _spelled_numbers(lower: str, words: Set[str]) -> Iterator[_Edit]:
     """Number words are read only around a sum, since "one" and "two" are common in prose."""
     for operator in _OPERATORS:
-        for start in places(operator, lower) if operator in lower else ():
+        for start in places(operator, lower) if _LONGEST_WORD[operator] in words else ():
             if calculation := _SPELLED_SUM.match(lower, start + len(operator)):
                 for match in _SPELLED.finditer(lower, max(0, start - 60), calculation.end() + 60):
                     if (value := _spelled_value(match[0])) is not None:
