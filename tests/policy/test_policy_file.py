@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from trustalarm import Policy, PolicyError, Verifier
@@ -7,6 +9,20 @@ from trustalarm.policy_file import Policies, load_policies, save_policies
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "policy.toml"
+
+
+def test_a_version_1_file_opens_whole():
+    policies = load_policies(Path(__file__).with_name("version_1.toml"), "shop-1+0a1b2c3d")
+    payments = Policy(
+        min_ris=0.8,
+        on_certain="block",
+        on_unchecked="escalate",
+        min_confidence=0.5,
+        min_answer_confidence=0.75,
+        bands={0.2: "allow", 0.4: "warn", 0.9: "retry"},
+    )
+    assert policies.default == Policy(false_alarms=0.02, threshold=0.7125)
+    assert policies.agents == {"payments": payments, "help desk": Policy(false_alarms=0.05)}
 
 
 def test_round_trip_with_awkward_agent_names(path):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from trustalarm import InputError, Limits
+from trustalarm import InputError, Limits, verify
 from trustalarm.reading import read_chain
 from trustalarm.request import parse_request
 from trustalarm.traces import Trace, canonical_text, parse_trace, read_traces, scores_on_steps
@@ -15,7 +15,8 @@ VERSION_1 = Path(__file__).with_name("version_1.jsonl")
 
 
 @pytest.mark.parametrize(
-    ("index", "flaw"), [(0, "6 × 14 = 86"), (1, "A week has 8 days"), (2, "is 100 metres")]
+    ("index", "flaw"),
+    [(0, "6 × 14 = 86"), (1, "A week has 8 days"), (2, "is 100 metres"), (4, "= 26")],
 )
 def test_version_1_labels_land_on_todays_steps(index, flaw):
     trace = list(read_traces(VERSION_1))[index].trace
@@ -27,12 +28,21 @@ def test_version_1_labels_land_on_todays_steps(index, flaw):
     assert scores[-1] == (0.5, "inherited")
 
 
+def with_keys_of(stored, value):
+    """`value` without the keys that later releases have added."""
+    if isinstance(stored, dict):
+        return {key: with_keys_of(stored[key], value[key]) for key in stored}
+    if isinstance(stored, list):
+        return [with_keys_of(*pair) for pair in zip(stored, value, strict=True)]
+    return value
+
+
 def test_version_1_rows_are_written_back_with_nothing_lost():
-    for line in VERSION_1.read_text().splitlines():
-        row = json.loads(line)
-        written = parse_trace(row).to_dict()
-        assert row.pop("verdict", {}).items() <= written.pop("verdict", {}).items()
-        assert written == row
+    rows = map(json.loads, VERSION_1.read_text().splitlines())
+    for row, (_, trace, _) in zip(rows, read_traces(VERSION_1), strict=True):
+        assert with_keys_of(row, trace.to_dict()) == row
+        assert trace.labels.fits(trace.request)
+        assert verify(**dict(trace.request)).status != "unchecked"
 
 
 def test_the_order_of_keys_does_not_change_the_text():
