@@ -142,3 +142,12 @@ def test_a_step_names_the_passage_that_supports_it():
     ]
     verdict = verifier.verify(steps, context=context)
     assert [step.supported_by for step in verdict.steps] == ["passage 2", None, None]
+
+
+def test_a_step_that_a_passage_contradicts_is_not_supported_even_if_put_right_later():
+    text = "Each shelf holds 9 jars. No, the note says 8."
+    verdict = verifier.verify(text, context=["Each shelf holds 8 jars."])
+    (finding,) = verdict.findings
+    assert (finding.step, finding.message) == (0, "passage 1 says 8, not 9")
+    assert finding.recovered
+    assert verdict.steps[0].supported_by is None

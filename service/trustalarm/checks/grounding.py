@@ -152,6 +152,7 @@ class _Grounder:
         step, counts = self._parsed.steps[index], _Counts()
         mentions = {mention.number.start: mention for mention in self._ledger.mentions[index]}
         matches: list[Support] = []
+        doubted = False
         for sentence in sentences_of(step):
             if _ABSTAINS.search(sentence.lower):
                 tally.abstains = 1
@@ -159,7 +160,9 @@ class _Grounder:
             closest = self._measure(sentence, counts, tally)
             matches += closest[:1]
             if not step.has_code:
-                self._weigh(index, self._claims.doubts(index, sentence, mentions, closest), tally)
+                doubts = list(self._claims.doubts(index, sentence, mentions, closest))
+                self._weigh(index, doubts, tally)
+                doubted |= bool(doubts)
         trigrams = trigrams_of(step.words)
         tally.words_missing = math.log1p(counts.missing)
         # One more below the line, so that a two-word step is not wholly unsupported.
@@ -168,8 +171,7 @@ class _Grounder:
         tally.passage_missing_share = counts.outside_passage / (counts.words + 1)
         tally.sentence_missing_share = counts.outside_sentence / (counts.words + 1)
         tally.bigrams_missing_share = counts.bigrams_missing / (counts.bigrams + 1)
-        lacking = tally.names_missing + tally.numbers_missing + tally.quotations_missing
-        doubted = lacking or tally.contradictions or tally.negation_differs
+        doubted |= tally.negation_differs > 0
         best = max(matches, key=lambda match: match.shared, default=None)
         if best and best.shared > 1 and tally.sentence_missing_share < 0.5 and not doubted:
             self.supported_by[index] = self._labels[best.passage]
