@@ -4,9 +4,7 @@ import logging
 import os
 import threading
 import time
-import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -110,36 +108,32 @@ class Verifier:
     def _verify(self, request: Request) -> Verdict:
         started = time.perf_counter()
         policy = self.policy_for(request.agent)
+        threshold = policy.threshold_on(self._threshold_for)
+        verdict_id = request.id if request.id is not None else os.urandom(16).hex()
         # Every path starts from `unchecked`, so that only a full reading can pass.
-        unchecked = Verdict(
-            id=request.id if request.id is not None else uuid.uuid4().hex,
-            status="unchecked",
-            cause="fault",
-            reason="",
-            action=policy.on_unchecked,
-            threshold=policy.threshold_on(self._threshold_for),
-            model=self.model,
-        )
+        fields: dict[str, Any] = {"status": "unchecked", "action": policy.on_unchecked}
         try:
-            verdict = self._judge(request, policy, unchecked)
+            fields |= self._judge(request, policy, threshold)
         except InputError:
             raise
         except Exception as error:
             # The exception's own message may quote the chain, so it is kept for debug logs.
-            _log.error("verifying %r failed with %s", unchecked.id, type(error).__name__)
+            _log.error("verifying %r failed with %s", verdict_id, type(error).__name__)
             _log.debug("traceback of the failure", exc_info=True)
-            verdict = replace(unchecked, reason=f"Verifying failed with {type(error).__name__}.")
-        return replace(verdict, latency_ms=round((time.perf_counter() - started) * 1000, 3))
+            fields.update(cause="fault", reason=f"Verifying failed with {type(error).__name__}.")
+        latency_ms = round((time.perf_counter() - started) * 1000, 3)
+        return Verdict(
+            id=verdict_id, threshold=threshold, model=self.model, latency_ms=latency_ms, **fields
+        )
 
-    def _judge(self, request: Request, policy: Policy, unchecked: Verdict) -> Verdict:
+    def _judge(self, request: Request, policy: Policy, threshold: float) -> dict[str, Any]:
+        """The fields in which the verdict differs from an unchecked one."""
         chain = read_chain(request, self._limits)
         if not chain.steps:
-            return replace(unchecked, cause="no_reasoning", reason=chain.hint or _NO_REASONING)
+            return {"cause": "no_reasoning", "reason": chain.hint or _NO_REASONING}
         inspection = inspect_chain(chain, added=self._checks, disabled=self._disabled)
         signals = measure_signals(request, inspection, self._limits)
-        as_read = partial(
-            replace, unchecked, findings=inspection.findings, signals=signals, answer=chain.answer
-        )
+        as_read = partial(dict, findings=inspection.findings, signals=signals, answer=chain.answer)
         if inspection.first_flaw is None and not is_english(chain):
             steps = _scored_steps(inspection, None)
             return as_read(cause="language", reason=_LANGUAGE, steps=steps)
@@ -148,10 +142,8 @@ class Verifier:
         steps = _scored_steps(inspection, scores)
         risk = round(scores.risk, _DIGITS)
         ris = round(sum(scores.steps) / len(steps), _DIGITS)
-        assert unchecked.threshold is not None
         decision = policy.decide(
-            Assessment(risk, ris, scores.weakest_step, inspection.findings, signals),
-            unchecked.threshold,
+            Assessment(risk, ris, scores.weakest_step, inspection.findings, signals), threshold
         )
         if decision.cause is None and chain.truncated:
             reason = chain.hint or _TRUNCATED

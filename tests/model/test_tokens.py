@@ -12,8 +12,14 @@ def ids(text):
     return tokenizer.tokenize([text]).ids.tolist()
 
 
-def test_words_get_the_librarys_tokens():
-    text = "the naïve hypotenuse + unfactorisable polynomials = café"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the naïve hypotenuse + unfactorisable polynomials = café",
+        "xyzzy+qq=abcd zzzzzzzzzzzzzzzz antiderivatives/cosecants straße αβγ",
+    ],
+)
+def test_words_get_the_librarys_tokens(text):
     assert ids(text)[1:] == open_tokenizer(TOKENIZER_JSON).encode(text).ids[1:-1]
 
 

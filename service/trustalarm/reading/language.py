@@ -7,7 +7,7 @@ from trustalarm.chain import Chain
 _SAMPLE_LENGTH = 600
 # A LaTeX command, or a name that is assigned to or called, is no word of any language.
 _WORD = re.compile(r"(?<![\\\w])[^\W\d_]++(?![(^_]| ?=)")
-_UNPUNCTUATED = str.maketrans(",.:;?!", "      ")
+_UNPUNCTUATED = bytes.maketrans(b",.:;?!", b"      ")
 _ENGLISH = frozenset(
     """the of and to is that it for we this are with be by have has from or not which then each
     there they he she if at can will what how let since therefore thus was were his her their you
@@ -31,6 +31,7 @@ _FOREIGN = frozenset(
     și este sunt deci je jsou tedy ja että joten egy az hogy tehát kwa ni ya wa ang ng mga
     """.split()  # noqa: SIM905
 )
+_FOREIGN_ASCII = frozenset(word.encode() for word in _FOREIGN if word.isascii())
 _FIRST_OTHER_SCRIPT = "\u0400"
 _LAST_LATIN_LETTER = "\u024f"
 _GREEK_WORD_LENGTH = 3
@@ -39,7 +40,9 @@ _GREEK_WORD_LENGTH = 3
 def is_english(chain: Chain) -> bool:
     """False only on evidence of another language: formulas, code and short text are English."""
     sample = _sample(chain).lower()
-    if sample.isascii() and _FOREIGN.isdisjoint(sample.translate(_UNPUNCTUATED).split()):
+    if sample.isascii() and _FOREIGN_ASCII.isdisjoint(
+        sample.encode().translate(_UNPUNCTUATED).split()
+    ):
         return True
     words = _WORD.findall(sample)
     english = sum(map(_ENGLISH.__contains__, words))
