@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from trustalarm.checks.evidence import EvidenceIndex, Sentence, Support, trigrams_of
+from trustalarm.checks.lazy import lazy
 from trustalarm.checks.ledger import Ledger, Mention, is_rounding
 from trustalarm.checks.parsed import Number, ParsedChain, find_words
 from trustalarm.checks.recovery import Recovery
@@ -124,7 +124,7 @@ class Claims:
                 return Doubt("contradiction", name.span(), passage, instead, certain, recovered)
         return None
 
-    @cached_property
+    @lazy
     def _last_step_of(self) -> dict[str, int]:
         return {word: at for at, step in enumerate(self._parsed.steps) for word in step.words}
 

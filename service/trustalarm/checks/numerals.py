@@ -45,14 +45,16 @@ _MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "doubles": 2, "thrice": 3, 
 _MULTIPLES |= {"tripled": 3, "triples": 3, "quadruple": 4, "quadrupled": 4}
 _NUMBER_WORDS = frozenset([*CARDINALS, *_SCALES, *_DENOMINATORS, *_MULTIPLES])
 
-_UNIT = r"(?=(?:[ -]|\\,| \\, | ?\\text ?\{ ?)?([a-z]{1,20})|)"
+# An optional group is written `(a|)`, which `re` matches much sooner than `(a)?`.
+_UNIT = r"(?=(?:[ -]|\\,| \\, | ?\\text ?\{ ?|)([a-z]{1,20})|)"
 _PERCENT = r" ?\\?%| per ?cent\b"
 _DIGITS = re.compile(
-    r"([0-9](?:[0-9]{0,2}(?:(?:,|\{,\}|,\\!|\\,)[0-9]{3}(?![0-9])){1,12}|[0-9]*+)(?:\.[0-9]++)?"
-    r"(?:,[0-9]{1,2}(?= ?(?:€|%|(?:eur|euros?|kg|km|cm)\b)))?)"
-    rf"({_PERCENT}| (?:{'|'.join(_SCALES)})\b|(?:st|nd|rd|th|k)\b|:[0-5][0-9](?![0-9])"
-    r"|(?: [0-9]{1,2})?/[0-9]{1,3}(?![0-9/]|[.,][0-9])|\}\{[0-9]{1,3}\}"
-    rf"| ?{VULGAR_FRACTION}|,[0-9]{{1,2}}(?![0-9]|,[0-9]))?" + _UNIT
+    r"([0-9](?:[0-9]{0,2}+(?=[,{\\])(?:(?:,|\{,\}|,\\!|\\,)[0-9]{3}(?![0-9])){1,12}|[0-9]*+)"
+    r"(?:\.[0-9]++|)(?:,[0-9]{1,2}(?= ?(?:€|%|(?:eur|euros?|kg|km|cm)\b))|))"
+    r"((?=[-+)^=]| [-+*=])"  # Most often an operator follows, and the rest need not be tried.
+    rf"|{_PERCENT}| (?:{'|'.join(_SCALES)})\b|(?:st|nd|rd|th|k)\b|:[0-5][0-9](?![0-9])"
+    r"|(?: [0-9]{1,2}|)/[0-9]{1,3}(?![0-9/]|[.,][0-9])|\}\{[0-9]{1,3}\}"
+    rf"| ?{VULGAR_FRACTION}|,[0-9]{{1,2}}(?![0-9]|,[0-9])|)" + _UNIT
 )
 _CARDINAL = rf"(?:{'|'.join([*CARDINALS, *_SCALES])})\b"
 # "One fifty-dollar bill" holds two numbers: only tens and scale words take another after them.

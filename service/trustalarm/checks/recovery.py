@@ -1,8 +1,8 @@
 """Whether a later step really puts a wrong number right."""
 
 import re
-from functools import cached_property
 
+from trustalarm.checks.lazy import lazy
 from trustalarm.checks.ledger import Ledger, Mention
 from trustalarm.checks.parsed import ParsedChain
 from trustalarm.checks.wording import sentence_around
@@ -18,7 +18,7 @@ class Recovery:
     def __init__(self, parsed: ParsedChain, ledger: Ledger) -> None:
         self._parsed, self._ledger = parsed, ledger
 
-    @cached_property
+    @lazy
     def _occurrences(self) -> dict[float, list[Mention]]:
         occurrences: dict[float, list[Mention]] = {}
         for mention in self._ledger:

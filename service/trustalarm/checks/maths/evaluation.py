@@ -100,7 +100,7 @@ def _value(node: Node, reading: Reading) -> Value:
     elif op == "+":
         value = 0
         for arg in node.args:
-            value += _value(arg, reading)
+            value += reading.values[arg.text] if arg.op == "var" else _value(arg, reading)
     elif op == "*":
         value = _product(node, reading)
     elif op == "neg":
@@ -154,7 +154,7 @@ def _product(node: Node, reading: Reading) -> Value:
     value: Value = 1
     for arg in node.args:
         if arg.op != "inv":
-            value *= _value(arg, reading)
+            value *= reading.values[arg.text] if arg.op == "var" else _value(arg, reading)
             if type(value) is int and value.bit_length() > MAX_BITS:
                 raise UnreadableError
             continue

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from trustalarm.checks.lazy import lazy
 from trustalarm.checks.maths.expression import Value
 from trustalarm.checks.maths.source import Source
 
@@ -80,17 +80,17 @@ class Ledger:
         """Takes back a slip that was noted a moment ago."""
         self.slips[-20:] = [other for other in self.slips[-20:] if other is not slip]
 
-    @cached_property
+    @lazy
     def whole(self) -> str:
         """The question and the steps, in lower case."""
         return f"{self.question.lower()}\n{self.source.lower}"
 
-    @cached_property
+    @lazy
     def compact_question(self) -> str:
         """The end of the question without spaces. Claims are looked up in it, so it is bounded."""
         return "".join(self.question[-4000:].lower().split())
 
-    @cached_property
+    @lazy
     def moduli(self) -> frozenset[int]:
         """Moduli that the chain works in. Its equals signs may then stand for congruence."""
         found = {int(match[1] or 10) for match in _MODULUS.finditer(self.whole)}
@@ -102,6 +102,6 @@ class Ledger:
             self._topics[topic] = bool(topic.search(self.whole))
         return self._topics[topic]
 
-    @cached_property
+    @lazy
     def redefines_star(self) -> bool:
         return "*" in self.question and bool(_OWN_OPERATION.search(self.question.lower()))

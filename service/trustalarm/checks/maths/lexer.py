@@ -34,7 +34,7 @@ _COMMAND = (
     r"|[A-Za-z]++|."
 )
 _SHARED = (
-    r"[+×÷{}),\n]"
+    r"[+×÷{}),\n]|=(?![=>])"
     rf"|[0-9.]{NUMERAL_AFTER_FIRST}(?P<num>)"
     rf"|\\(?:{_COMMAND})"
     r"|\((?:\\(?:text|mathrm|operatorname)\{ ?|\\b?)?mod(?:ulo)?\b ?\}?(?P<modulus>)"
@@ -46,9 +46,9 @@ _SHARED = (
     r"|\.\.\.|<=>|==>|[<>!=~]=|=>|--?>|\*\*|//|\S"
 )
 _PROSE = re.compile(
-    rf"{_WORDS}(?P<words>)|<<[^<>\n]{{1,200}}+>>(?P<mark>)|{_ASIDE}(?P<aside>)|{_SHARED}"
+    rf"(?! )(?:{_WORDS}(?P<words>)|<<[^<>\n]{{1,200}}+>>(?P<mark>)|{_ASIDE}(?P<aside>)|{_SHARED})"
 )
-_MATHS = re.compile(rf"[A-Za-z][A-Za-z]++(?P<letters>)|{_SHARED}")
+_MATHS = re.compile(rf"(?! )(?:[A-Za-z](?:[A-Za-z]++(?P<letters>)|)|{_SHARED})")
 
 _FUNCTIONS = {
     name: name

@@ -113,9 +113,12 @@ class _Parser:
         return kind == "num" and value.text == "10" and self.tokens[at + 1][0] == "^"
 
     def implied(self) -> Node:
-        if self.kind == "num" and self.tokens[self.at + 1][0] in _ENDS_FACTOR:  # The common case.
-            plain: Node = self.take()[1]
-            return plain
+        if self.tokens[self.at + 1][0] in _ENDS_FACTOR:  # The common cases.
+            if self.kind == "num":
+                plain: Node = self.take()[1]
+                return plain
+            if self.kind == "var":
+                return self.atom()
         if self.kind in _SIGNS:
             sign = self.take()[0]
             if self.kind in _SIGNS:
@@ -192,14 +195,15 @@ class _Parser:
 
     def atom(self) -> Node:
         kind, value, _, _ = self.take()
-        if kind == "num" and self.kind not in ("sub", "var"):
+        if kind == "num" and self.kind != "sub" and self.tokens[self.at][1] not in ("C", "P"):
             node: Node = value
             return node
         if kind == "{" and self.kind == "num" and self.tokens[self.at + 1][0] == "}":
             braced: Node = self.take()[1]
             self.take()
             return braced
-        if kind == "var" and self.kind not in ("sub", "(", "^") and value not in self.constants:
+        is_plain = kind == "var" and self.kind not in ("sub", "(") and value not in self.constants
+        if is_plain and (self.kind != "^" or value not in _FUNCTION_LETTERS):
             return self.named(value)
         self.depth += 1
         if self.depth > MAX_DEPTH:
@@ -217,7 +221,7 @@ class _Parser:
                 return Node("const", (), int(node.text, int(suffix)), f"{node.text}_{suffix}")
             except ValueError:
                 raise UnreadableError from None
-        if suffix in ("C", "P") and self.tokens[self.at + 1][0] == "num":
+        if self.kind == "var" and self.tokens[self.at + 1][0] == "num":
             self.take()
             return Node("call", (node, self.take()[1]), text=suffix)
         return node

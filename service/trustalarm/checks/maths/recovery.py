@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_left
-from functools import cached_property
 
+from trustalarm.checks.lazy import lazy
 from trustalarm.checks.maths.expression import Value
 from trustalarm.checks.maths.ledger import Ledger, Slip
 
@@ -29,17 +29,17 @@ class Recovery:
         self.ledger = ledger
         self.lower = ledger.source.lower
 
-    @cached_property
+    @lazy
     def second_thoughts(self) -> list[re.Match[str]]:
         """Those after the first slip."""
         first = min(slip.end for slip in self.ledger.slips)
         return list(_SECOND_THOUGHT.finditer(self.lower, first))
 
-    @cached_property
+    @lazy
     def has_second_thought(self) -> bool:
         return bool(_SECOND_THOUGHT.search(self.lower))
 
-    @cached_property
+    @lazy
     def last_uses(self) -> dict[float, int]:
         """Where each number last appears, other than in "156, not 146"."""
         uses: dict[float, int] = {}
@@ -98,7 +98,7 @@ class Recovery:
         position = self.last_use(slip.stated)
         return slip.end < position == self.final_number
 
-    @cached_property
+    @lazy
     def final_number(self) -> int:
         return max(self.last_uses.values(), default=-1)
 

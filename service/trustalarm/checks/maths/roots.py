@@ -1,12 +1,11 @@
 """Compares expressions and equations by their values at sample points."""
 
 import zlib
+from cmath import isfinite
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-import numpy as np
-
+from trustalarm.checks.lazy import lazy
 from trustalarm.checks.maths.evaluation import (
     Reading,
     close,
@@ -19,24 +18,31 @@ from trustalarm.checks.maths.rounding import looks_rounded
 from trustalarm.checks.maths.sections import Effort, Section
 
 MAX_ROUGHNESS = 0.05
+_CANCELLED = 1e-8
 _ALGEBRAIC = frozenset(("num", "const", "var", "+", "*", "neg", "inv", "scale", "either"))
 
 Point = Mapping[str, Value]
 
 
-class Samples(dict[tuple[frozenset[str], int], Reading]):
-    """The sample points of one chain, by variables and draw.
+class Samples:
+    """The sample points of one chain, by draw.
 
     Values are positive, and fixed for each name. Later draws are larger.
     """
 
-    def __missing__(self, key: tuple[frozenset[str], int]) -> Reading:
-        variables, draw = key
-        point = {}
+    def __init__(self) -> None:
+        self._draws: dict[int, tuple[dict[str, Value], Reading]] = {}
+
+    def reading(self, variables: frozenset[str], draw: int) -> Reading:
+        """It holds values for these variables, and for those that were asked for before."""
+        if draw not in self._draws:
+            point: dict[str, Value] = {}
+            self._draws[draw] = point, Reading(point)
+        point, reading = self._draws[draw]
         for name in variables:
-            share = zlib.crc32(f"{name} {draw}".encode(errors="replace")) / 2**32
-            point[name] = 0.1 + 0.3 * share if draw < 0 else 1.1 + draw * 1.3 + share * 1.2
-        reading = self[key] = Reading(point)
+            if name not in point:
+                share = zlib.crc32(f"{name} {draw}".encode(errors="replace")) / 2**32
+                point[name] = 0.1 + 0.3 * share if draw < 0 else 1.1 + draw * 1.3 + share * 1.2
         return reading
 
 
@@ -84,6 +90,7 @@ class Equation:
 
     def __post_init__(self) -> None:
         self._sides: dict[int, tuple[Value, Value] | None] = {}
+        self._gaps: dict[int, Value | None] = {}
         self._sections: dict[tuple[str, int], Section] = {}
         if len(self.variables) == 1 and self.relation == "=":
             for name, other in ((self.left, self.right), (self.right, self.left)):
@@ -93,25 +100,26 @@ class Equation:
     def __str__(self) -> str:
         return f"{show(self.left)} {self.relation} {show(self.right)}"
 
-    @cached_property
+    @lazy
     def parts(self) -> list[Node]:
         return self.left.walk() + self.right.walk()
 
-    @cached_property
+    @lazy
     def rational(self) -> bool:
         return _are_rational(self.parts)
 
-    @cached_property
+    @lazy
     def roughness(self) -> float:
         return _roughness(self.parts)
 
-    @cached_property
+    @lazy
     def ambiguous(self) -> bool:
         """Whether another reading of its notation may give other values."""
         return has_other_reading(self.parts)
 
     def point(self, draw: int) -> Point:
-        return self.samples[self.variables, draw].values
+        values = self.samples.reading(self.variables, draw).values
+        return {name: values[name] for name in self.variables}
 
     def sides(self, reading: Reading) -> tuple[Value, Value] | None:
         left, right = value_or_none(self.left, reading), value_or_none(self.right, reading)
@@ -119,8 +127,13 @@ class Equation:
 
     def sampled(self, draw: int) -> tuple[Value, Value] | None:
         if draw not in self._sides:
-            self._sides[draw] = self.sides(self.samples[self.variables, draw])
+            self._sides[draw] = self.sides(self.samples.reading(self.variables, draw))
         return self._sides[draw]
+
+    def gap_at(self, draw: int) -> Value | None:
+        if draw not in self._gaps:
+            self._gaps[draw] = _difference(self.sampled(draw))
+        return self._gaps[draw]
 
     def gap(self, point: Point) -> Value | None:
         """The left side less the right."""
@@ -188,7 +201,7 @@ def proportional(first: Equation, second: Equation) -> Value | None:
     """The constant that turns one equation into the other, if there is one."""
     ratios: list[Value] = []
     for draw in (0, 1, 3):
-        a, b = _difference(first.sampled(draw)), _difference(second.sampled(draw))
+        a, b = first.gap_at(draw), second.gap_at(draw)
         if a and b is not None:
             ratios.append(b / a)
             if not abs(ratios[-1] - ratios[0]) < 1e-8 * abs(ratios[0]):
@@ -199,17 +212,29 @@ def proportional(first: Equation, second: Equation) -> Value | None:
 def is_combination(equation: Equation, others: Sequence[Equation]) -> bool:
     """Whether adding up multiples of the others gives the equation."""
     equation.effort.spend(200 + 8 * sum(other.size for other in others))
-    draws = range(len(others) + 3)
-    rows = [[_difference(each.sampled(draw)) for each in (*others, equation)] for draw in draws]
-    if any(gap is None for row in rows for gap in row):
-        return False
-    with np.errstate(all="ignore"):
-        table = np.array(rows, dtype=complex)
-        table /= np.abs(table).max(axis=0) + 1e-300
-        if not np.isfinite(table).all():
+    # Gaussian elimination, a sample point at a time: most equations are ruled out by the first few.
+    pivots: list[tuple[int, list[Value]]] = []
+    for draw in range(len(others) + 3):
+        gaps = [each.gap_at(draw) for each in (*others, equation)]
+        row = [gap for gap in gaps if gap is not None and isfinite(gap)]
+        if len(row) < len(gaps):
             return False
-        weights = np.linalg.lstsq(table[:, :-1], table[:, -1], rcond=1e-10)[0]
-        return bool(np.abs(table[:, :-1] @ weights - table[:, -1]).max() < 1e-8)
+        row = _reduced(row, pivots)
+        column = next((at for at, gap in enumerate(row) if gap), None)
+        if column == len(others):
+            return False
+        if column is not None:
+            pivots.append((column, [gap / row[column] for gap in row]))
+    return True
+
+
+def _reduced(row: list[Value], pivots: list[tuple[int, list[Value]]]) -> list[Value]:
+    """The row less its share of each pivot. What is left of a cancellation is taken for zero."""
+    noise = [_CANCELLED * abs(gap) for gap in row]
+    for column, pivot in pivots:
+        share = row[column]
+        row = [gap - share * part for gap, part in zip(row, pivot, strict=True)]
+    return [gap if abs(gap) > least else 0 for gap, least in zip(row, noise, strict=True)]
 
 
 def share_solutions(first: Equation, second: Equation) -> bool | None:

@@ -325,6 +325,8 @@ class _Scanner:
         variables = _NO_VARIABLES
         if len(tokens) == 1 and tokens[0][0] == "num":
             node = tokens[0][1]
+        elif len(tokens) == 1 and tokens[0][0] == "var" and tokens[0][1] not in self.constants:
+            node, variables = Node("var", (), 0, tokens[0][1]), frozenset([tokens[0][1]])
         elif tokens[0][0] not in ("name", "?"):
             try:
                 node, names = parse(tokens, self.text, self.constants)

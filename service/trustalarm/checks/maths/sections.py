@@ -9,6 +9,8 @@ from trustalarm.checks.maths.expression import Node, UnreadableError, Value
 MAX_ITERATIONS = 40
 MAX_EFFORT = 200_000
 EFFORT_PER_CHARACTER = 20
+_STEPS_ON_A_LINE = 3
+"""Only a straight line is solved in so few, and it has no other root."""
 _REAL_STARTS = (0.37, 7.3, -4.1, 130.7)
 _COMPLEX_STARTS = (0.4 + 0.9j, -2.3 + 1.1j, 6.1 - 3.2j, 1.7 + 0.3j, -0.6 - 0.7j)
 
@@ -80,6 +82,8 @@ class Section:
                     break
             elif _is_new(root, roots) and self.holds(root):
                 roots.append(root)
+                if rational and steps == _STEPS_ON_A_LINE:
+                    break
         self._found = roots, total
         return self._found
 

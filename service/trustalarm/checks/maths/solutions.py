@@ -55,7 +55,7 @@ class Solutions:
         listed = lead <= self.last_concluded and _LISTED.match(
             lower, self.last_concluded, solution.start
         )
-        if not listed and _TRIED.search(lower, lead, solution.start) and not judged:
+        if not (listed or judged) and _TRIED.search(lower, lead, solution.start):
             self.tried.add(name)
             return
         earlier = self.values.setdefault(name, []) if len(self.values) < MAX_VALUES else []

@@ -74,7 +74,8 @@ class Source:
                     tokens += lex(text, inner_start, inner_end, maths=True)
                     tokens.append(("edge", False, inner_end, outer_end))
                     start = outer_end
-            tokens += lex(text, start, end, maths=False)
+            if end > start:
+                tokens += lex(text, start, end, maths=False)
             yield tokens
 
     def _sentences(self) -> Iterator[tuple[int, int]]:

@@ -113,6 +113,7 @@ _BY_KEY = [(key, re.compile(form), rewrite) for keys, form, rewrite in _RULES fo
 _LONGEST_WORD = {
     key: max(key.split(), key=len) for key in (*_OPERATORS, *(k for k, _, _ in _BY_KEY))
 }
+_KEY_WORDS = frozenset([*_LONGEST_WORD.values(), *_PARTS, *(part + "s" for part in _PARTS)])
 _PART_OF = re.compile(rf"s? of{_ONE_NUMBER}")
 
 
@@ -122,7 +123,8 @@ def in_symbols(text: str, lower: str, words: Set[str]) -> tuple[str, str]:
     The lower case keeps verbs such as "gives", since they also tell how statements are related.
     `words` holds the words of the text. Most phrases are ruled out by it, without a search.
     """
-    for find_edits in (_spelled_numbers, _phrases):
+    words = _KEY_WORDS & words
+    for find_edits in (_spelled_numbers, _phrases) if words else ():
         if edits := sorted(find_edits(lower, words)):
             text, lower = _edited(text, edits), _edited(lower, edits)
     return _edited(text, list(_relations(lower))), lower
@@ -139,7 +141,9 @@ def _edited(text: str, edits: list[_Edit]) -> str:
 
 def _phrases(lower: str, words: Set[str]) -> Iterator[_Edit]:
     for key, pattern, rewrite in _BY_KEY:
-        for start in places(key, lower) if _LONGEST_WORD[key] in words else ():
+        if _LONGEST_WORD[key] not in words:
+            continue
+        for start in places(key, lower):
             match = pattern.match(lower, start)
             if match is None or (key[0] != " " and lower[start - 1 : start].isalpha()):
                 continue
