@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 from trustalarm.checks.parsed import Number, ParsedChain, ParsedText
@@ -134,6 +134,7 @@ class Ledger:
         self._forms: set[float] = set()
         self._thousandths: set[int] = set()
         self._recent: deque[float] = deque(maxlen=_RECENT)
+        self._gaps = _PLAIN_GAPS.copy()
         self._question_words = set(parsed.question.words)
         self._read_question(parsed.question)
         for index, passages in enumerate(parsed.arrivals):
@@ -191,7 +192,7 @@ class Ledger:
 
     def _follow(self, index: int, step: ParsedText) -> list[Mention]:
         mentions = []
-        signs = _signs_between(step)
+        signs = _signs_between(step, self._gaps)
         operands: list[float] = []
         givens, last = self.givens, self.last_mention
         for at, number in enumerate(step.numbers):
@@ -273,14 +274,15 @@ def _number_in(answer: str | None) -> Number | None:
     return numbers[0] if len(numbers) == 1 else None
 
 
-def _signs_between(step: ParsedText) -> list[str]:
-    """The sign before each number, and an empty one after the last."""
-    lower, signs, end = step.lower, [], -1
-    for number in step.numbers:
-        gap = lower[end if end > 0 else 0 : number.start]
-        sign = _PLAIN_GAPS.get(gap) if end > 0 else None
-        signs.append(_sign_in(gap, end > 0) if sign is None else sign)
-        end = number.end
+def _signs_between(step: ParsedText, known: dict[str, str]) -> list[str]:
+    """The sign before each number, and an empty one after the last. Gaps are added to `known`."""
+    lower = step.lower
+    signs = [_sign_in(lower[: step.numbers[0].start], False)]
+    for before, number in pairwise(step.numbers):
+        gap = lower[before.end : number.start]
+        if gap not in known:
+            known[gap] = _sign_in(gap, True)
+        signs.append(known[gap])
     signs.append("")
     return signs
 

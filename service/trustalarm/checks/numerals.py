@@ -70,6 +70,7 @@ _LABELS = "step steps equation eq. passage passages case option statement clue f
 _LABELS += " document source question method thought action observation premise choice"
 _REFERENCES = tuple(f"{label} " for label in _LABELS.split())
 _BEFORE_MARKERS = " \t\n*#>("
+_BEFORE_OPERANDS = frozenset("^{+-/=,")
 _COMMANDS = ("times", "cdot", "div", "approx", "sqrt", "frac", "pm", "le", "ge", "leq", "geq", "rs")
 
 
@@ -87,6 +88,8 @@ def find_numbers(lower: str, words: list[str]) -> list[Number]:
         )
         if before == "$":
             numbers.append(Number(float(digits), start, end, "money", unit))
+        elif before in _BEFORE_OPERANDS and lower[start - 2] != "_":
+            numbers.append(Number(float(digits), start, end, "plain", unit))
         elif before == " " and lower[start - 2] not in _BEFORE_MARKERS:
             if not lower.endswith(_REFERENCES, 0, start):
                 numbers.append(Number(float(digits), start, end, "plain", unit))

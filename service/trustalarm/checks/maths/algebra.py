@@ -22,7 +22,7 @@ from trustalarm.checks.maths.roots import (
     Samples,
     proportional,
     same_value,
-    share_solutions,
+    surely_share_solutions,
 )
 from trustalarm.checks.maths.sections import Effort
 from trustalarm.checks.maths.solutions import Solutions
@@ -151,7 +151,7 @@ class Working:
             return
         claim, slip, stood_alone = self.suspect
         if equation.variables <= claim.variables and (
-            proportional(claim, equation) or share_solutions(claim, equation)
+            proportional(claim, equation) or surely_share_solutions(claim, equation)
         ):
             self.ledger.withdraw(slip)
         elif equation.solved and stood_alone and equation.variables <= claim.variables:

@@ -67,7 +67,7 @@ def _rarer_part(node: Node, name: str, reading: Reading) -> Curve | Value:
     if node.op == "call" and len(node.args) == 1:
         function, operand = function_of(node, reading), _part(node.args[0], name, reading)
         if callable(operand):
-            return lambda x: function(real(operand(x)))
+            return lambda x: function(y if type(y := operand(x)) is float else real(y))
         return function(real(operand))
     if node.op == "scale":
         return _joined(mul, _part(node.args[0], name, reading), 1 if reading.bare else node.value)
@@ -113,9 +113,15 @@ def _row(node: Node, name: str, reading: Reading) -> Curve | Value:
 def _joined(operation: _Operation, a: Curve | Value, b: Curve | Value) -> Curve | Value:
     """Each special case saves a call."""
     if callable(a):
+        if b is _itself:
+            return lambda x: operation(a(x), x)
         if callable(b):
+            if a is _itself:
+                return lambda x: operation(x, b(x))
             if operation is add:
                 return lambda x: a(x) + b(x)
+            if operation is mul:
+                return lambda x: a(x) * b(x)
             return lambda x: operation(a(x), b(x))
         if operation is mul:
             return (lambda x: x * b) if a is _itself else lambda x: a(x) * b

@@ -13,6 +13,7 @@ from trustalarm.checks.maths.roots import (
     is_rational,
     proportional,
     share_solutions,
+    surely_share_solutions,
 )
 
 _STEPPED = frozenset(("floor", "ceil", "gcd", "lcm", "factorial", "max", "min", "P"))
@@ -24,7 +25,7 @@ _CONDITION = re.compile(r"\b(?:if|when|for|case \d?:?|into(?: [a-z]{3,9}){0,3})[
 
 def is_comparable(equation: Equation, ledger: Ledger) -> bool:
     """Sample points say nothing of whole-number functions, or of units that look like variables."""
-    for part in equation.parts:
+    for part in equation.rare_parts:
         is_stepped = part.op == "mod" or part.text in _STEPPED
         if part.op == "series" or (is_stepped and part.args and value_or_none(part) is None):
             return False
@@ -100,7 +101,7 @@ def _other_source(before: Equation, after: Equation, related: list[Equation]) ->
     if len(after.variables) > 1 and related and is_combination(after, [before, *related[-5:]]):
         return before
     inside = [other for other in related if other.variables <= after.variables]
-    return next((other for other in inside[:-4:-1] if share_solutions(other, after)), None)
+    return next((other for other in inside[:-4:-1] if surely_share_solutions(other, after)), None)
 
 
 def _is_rounded(before: Equation, after: Equation) -> bool:

@@ -30,6 +30,11 @@ class Reading:
     nudged: Node | None = None
     """A rounded number, to be moved by `nudge`."""
     nudge: float = 0.0
+    keeps_numbers: bool = field(init=False)
+    """Every number has its written value."""
+
+    def __post_init__(self) -> None:
+        self.keeps_numbers = not self.units and self.nudged is None
 
 
 PLAIN, BARE, ALTERNATE = Reading(), Reading(bare=True), Reading(alternate=True)
@@ -49,7 +54,7 @@ def value_or_none(node: Node, reading: Reading = PLAIN) -> Value | None:
         value = _value(node, reading)
     except FAILURES:
         return None
-    if type(value) is int:
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
         return value
     return real(value) if cmath.isfinite(value) else None
 
@@ -92,21 +97,33 @@ def residue(node: Node, modulus: int, values: Mapping[str, Value]) -> int:
 
 
 def _value(node: Node, reading: Reading) -> Value:
-    op = node.op
-    if op == "var":
-        return reading.values[node.text]
-    if op == "num" or op == "const":
-        value = node.value + reading.nudge if node is reading.nudged else node.value
+    """Most operands are variables or plain numbers, and those are read without another call."""
+    op, args = node.op, node.args
+    if op == "*":
+        value = _product(args, reading)
     elif op == "+":
         value = 0
-        for arg in node.args:
-            value += reading.values[arg.text] if arg.op == "var" else _value(arg, reading)
-    elif op == "*":
-        value = _product(node, reading)
-    elif op == "neg":
-        value = -_value(node.args[0], reading)
+        for arg in args:
+            if arg.op == "var":
+                value += reading.values[arg.text]
+            elif arg.op == "num" and reading.keeps_numbers:
+                value += arg.value
+            else:
+                value += _value(arg, reading)
     elif op == "^":
-        value = power(_value(node.args[0], reading), _value(node.args[1], reading))
+        base, exponent = args
+        value = power(
+            reading.values[base.text] if base.op == "var" else _value(base, reading),
+            exponent.value
+            if exponent.op == "num" and reading.keeps_numbers
+            else _value(exponent, reading),
+        )
+    elif op == "var":
+        return reading.values[node.text]
+    elif op == "num" or op == "const":
+        value = node.value + reading.nudge if node is reading.nudged else node.value
+    elif op == "neg":
+        value = -_value(args[0], reading)
     else:
         value = _rarer_value(node, reading)
     if reading.units and node.unit and (unit := unit_of(node.unit)):
@@ -150,19 +167,25 @@ def has_other_reading(parts: list[Node]) -> bool:
     )
 
 
-def _product(node: Node, reading: Reading) -> Value:
+def _product(factors: tuple[Node, ...], reading: Reading) -> Value:
     value: Value = 1
-    for arg in node.args:
-        if arg.op != "inv":
-            value *= reading.values[arg.text] if arg.op == "var" else _value(arg, reading)
-            if type(value) is int and value.bit_length() > MAX_BITS:
-                raise UnreadableError
+    for factor in factors:
+        op = factor.op
+        if op == "inv":
+            divisor = _value(factor.args[0], reading)
+            if type(value) is int and type(divisor) is int and value % divisor == 0:
+                value //= divisor
+            else:
+                value /= divisor
             continue
-        divisor = _value(arg.args[0], reading)
-        if type(value) is int and type(divisor) is int and value % divisor == 0:
-            value //= divisor
+        if op == "var":
+            value *= reading.values[factor.text]
         else:
-            value /= divisor
+            value *= (
+                factor.value if op == "num" and reading.keeps_numbers else _value(factor, reading)
+            )
+        if type(value) is int and value.bit_length() > MAX_BITS:
+            raise UnreadableError
     return value
 
 

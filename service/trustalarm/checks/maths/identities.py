@@ -10,7 +10,7 @@ from trustalarm.checks.maths.roots import (
     Equation,
     is_combination,
     proportional,
-    share_solutions,
+    surely_share_solutions,
 )
 from trustalarm.checks.maths.statement import Link
 from trustalarm.checks.maths.surroundings import is_cut_short
@@ -73,7 +73,7 @@ def _follows_from(claim: Equation, related: Sequence[Equation]) -> bool:
     if len(related) > 1 and is_combination(claim, related[-5:]):
         return True
     inside = [e for e in related if e.variables <= claim.variables]
-    return any(share_solutions(e, claim) for e in inside[-3:])
+    return any(surely_share_solutions(e, claim) for e in inside[-3:])
 
 
 def _is_proportion(link: Link) -> bool:

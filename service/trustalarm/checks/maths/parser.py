@@ -47,12 +47,11 @@ class _Parser:
         self.kind = self.tokens[0][0]
 
     def take(self) -> Token:
-        token = self.tokens[self.at]
-        if token is _END:
-            raise UnreadableError
-        self.at += 1
-        self.kind = self.tokens[self.at][0]
-        return token
+        """Whoever takes the end finds that it is not what was needed, and gives up."""
+        tokens, at = self.tokens, self.at
+        self.at = at + 1
+        self.kind = tokens[at + 1][0]
+        return tokens[at]
 
     def expect(self, kind: str) -> None:
         if self.take()[0] != kind:
@@ -117,8 +116,8 @@ class _Parser:
             if self.kind == "num":
                 plain: Node = self.take()[1]
                 return plain
-            if self.kind == "var":
-                return self.atom()
+            if self.kind == "var" and self.tokens[self.at][1] not in self.constants:
+                return self.named(self.take()[1])
         if self.kind in _SIGNS:
             sign = self.take()[0]
             if self.kind in _SIGNS:

@@ -19,7 +19,8 @@ from trustalarm.checks.maths.sections import Effort, Section
 
 MAX_ROUGHNESS = 0.05
 _CANCELLED = 1e-8
-_ALGEBRAIC = frozenset(("num", "const", "var", "+", "*", "neg", "inv", "scale", "either"))
+_EVERYDAY = frozenset(("num", "const", "var", "+", "*", "neg", "inv"))
+_ALGEBRAIC = _EVERYDAY | {"scale", "either"}
 
 Point = Mapping[str, Value]
 
@@ -105,8 +106,13 @@ class Equation:
         return self.left.walk() + self.right.walk()
 
     @lazy
+    def rare_parts(self) -> list[Node]:
+        """All but numbers, variables and the four operations."""
+        return [part for part in self.parts if part.op not in _EVERYDAY]
+
+    @lazy
     def rational(self) -> bool:
-        return _are_rational(self.parts)
+        return _are_rational(self.rare_parts)
 
     @lazy
     def roughness(self) -> float:
@@ -115,7 +121,7 @@ class Equation:
     @lazy
     def ambiguous(self) -> bool:
         """Whether another reading of its notation may give other values."""
-        return has_other_reading(self.parts)
+        return has_other_reading(self.rare_parts)
 
     def point(self, draw: int) -> Point:
         values = self.samples.reading(self.variables, draw).values
@@ -161,6 +167,10 @@ class Equation:
         roots, steps = self.along(name, draw).search(rational=self.rational)
         self.effort.pay((steps - 1) * cost)
         return roots
+
+    def has_no_other_roots(self, name: str, draw: int) -> bool:
+        """Whether `roots` is known to have missed none, under any reading."""
+        return not self.ambiguous and (bool(self.solved) or self.along(name, draw).is_exhausted)
 
 
 def _difference(sides: tuple[Value, Value] | None) -> Value | None:
@@ -239,10 +249,18 @@ def _reduced(row: list[Value], pivots: list[tuple[int, list[Value]]]) -> list[Va
 
 def share_solutions(first: Equation, second: Equation) -> bool | None:
     """Whether the second equation keeps any solution of the first. None if we cannot tell."""
+    return _share_solutions(first, second, None)
+
+
+def surely_share_solutions(first: Equation, second: Equation) -> bool:
+    """Less work, for a caller to whom not knowing is as good as no."""
+    return bool(_share_solutions(first, second, False))
+
+
+def _share_solutions(first: Equation, second: Equation, verdict: bool | None) -> bool | None:
     several = len(first.variables | second.variables) > 1
     slack = min(MAX_ROUGHNESS, first.roughness + second.roughness)
     only_positive = several and not (first.rational and second.rational)
-    verdict = None
     for name in sorted(first.variables & second.variables)[:3]:
         for draw in (0, 3) if only_positive else (0,):
             tested = 0
@@ -250,6 +268,10 @@ def share_solutions(first: Equation, second: Equation) -> bool | None:
                 roots = solved.roots(name, draw)
                 if any(other.along(name, draw).holds(root, slack) for root in roots):
                     return True
+                if verdict is False:
+                    if not slack and solved.has_no_other_roots(name, draw):
+                        break  # Any root in common would have been among them.
+                    continue
                 if only_positive:
                     roots = [r for r in roots if isinstance(r, float) and r > 0]
                 tested += any(other.along(name, draw).is_defined(root) for root in roots)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from trustalarm.checks.maths.expression import Node, UnreadableError
 from trustalarm.checks.maths.lexer import Token, lex
@@ -19,7 +20,8 @@ _STARTS_VALUE = frozenset(("num", "var", "pi", "(", "frac", "root", "func", "mon
 _FACTORS = frozenset(("var", "pi", "frac", "root"))
 _OPERATORS = frozenset(("+", "-", "±", "*", "/", "^", "mod"))
 _ORDINARY = frozenset(("+", "±", "^", "pi", "frac", "root", "func", "sub", "°", "?", "binom"))
-_ORDINARY_IN_LATEX = frozenset(("var", "-", "*", "|"))
+_ORDINARY_IN_LATEX = _ORDINARY | {"var", "-", "*", "|"}
+_BOUNDARIES = frozenset(("break", "edge", "line"))
 _OPERATOR_WORDS = {
     "times": "*",
     "multiplied by": "*",
@@ -72,13 +74,21 @@ class _Scanner:
         return sorted(found, key=lambda statement: statement.start) if marks else found
 
     def scan(self, tokens: list[Token]) -> None:
+        count = len(tokens)
         tokens += _ENDING
-        for index, token in enumerate(tokens):
+        for index, token in enumerate(islice(tokens, count)):
             kind = token[0]
-            if kind in _ORDINARY or (self.maths and kind in _ORDINARY_IN_LATEX):
+            if kind in (_ORDINARY_IN_LATEX if self.maths else _ORDINARY):
                 self.side.append(token)
             elif kind == "num":
                 self.add_number(token, tokens[index - 1])
+            elif kind in _BOUNDARIES:
+                if not self.side and not self.statement.sides:
+                    self.maths = token[1] if kind == "edge" else self.maths
+                elif kind == "break":
+                    self.finish()
+                else:
+                    self.add_boundary(token, tokens, index)
             elif kind == "(" or kind == "{":
                 self.open_bracket(token, tokens[index - 1])
             elif kind == ")" or kind == "}":
@@ -87,14 +97,9 @@ class _Scanner:
                 self.add_relation(token)
             elif kind == "words" or kind == "aside" or (kind == "var" and self.is_unit(token)):
                 self.add_words(token, tokens, index)
-            elif kind not in ("break", "edge", "line"):
-                self.add_sign(token, tokens[index - 1], tokens[index + 1])
-            elif not self.side and not self.statement.sides:
-                self.maths = token[1] if kind == "edge" else self.maths
-            elif kind == "break":
-                self.finish()
             else:
-                self.add_boundary(token, tokens, index)
+                self.add_sign(token, tokens[index - 1], tokens[index + 1])
+        self.finish()
 
     def after_value(self) -> bool:
         return bool(self.side) and self.side[-1][0] in _ENDS_VALUE
@@ -347,10 +352,11 @@ class _Scanner:
             return
         if not statement.sides:
             statement.maths = True
-        for position, token in enumerate(side):
-            if token[0] == "exclaim" or (token[0] == "*" and position == len(side) - 1):
-                del side[position:]
-                break
+        kinds = [token[0] for token in side]
+        if "exclaim" in kinds:
+            del side[kinds.index("exclaim") :]
+        elif side and kinds[-1] == "*":
+            side.pop()
         self.close_side(statement.end if statement.sides else 0)
         self.found.append(statement)
         self.statement = Statement()

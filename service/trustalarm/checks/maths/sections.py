@@ -46,6 +46,8 @@ class Section:
         self._equation, self._readings = (left, right, name), readings
         self._curves = [curve_of(left, right, name, readings[0])]
         self._found: tuple[list[Value], int] | None = None
+        self.is_exhausted = False
+        """The search has found every root."""
 
     def is_defined(self, at: Value) -> bool:
         return _height(self._curves[0], at) is not None
@@ -83,6 +85,7 @@ class Section:
             elif _is_new(root, roots) and self.holds(root):
                 roots.append(root)
                 if rational and steps == _STEPS_ON_A_LINE:
+                    self.is_exhausted = True
                     break
         self._found = roots, total
         return self._found
