@@ -150,3 +150,8 @@ def test_sound_working_is_counted():
     steps = ["2(x + 1) = 2x + 2", "Now 3y + 5 = 20", "3y = 15"]
     assert measured("identities", steps) == [1, 0, 0]
     assert measured("rewrites", steps) == [0, 0, 1]
+
+
+def test_a_derivative_is_no_fraction():
+    assert findings(r"So $y = \frac{d}{dx}(x^2 + 3x) = 2x + 3$.") == []
+    assert len(standing(r"So $y = \frac{d}{2}(d + 4) = 0.5d^2 + 3d$.")) == 1

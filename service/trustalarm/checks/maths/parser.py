@@ -237,8 +237,8 @@ class _Parser:
                 self.tokens[self.at - 1] = (")", "closes divisor", *self.tokens[self.at - 1][2:])
             return Node("call", (node,), text=value) if value else node
         if kind == "frac":
-            if self.tokens[self.at + 1][1] == "d" and self.tokens[self.at + 2][0] in ("var", "^"):
-                raise UnreadableError  # A derivative.
+            if self.tokens[self.at + 1][1] == "d" and self.is_derivative():
+                raise UnreadableError
             return quotient(self.atom(), self.atom())
         if kind == "binom":
             return Node("call", (self.atom(), self.atom()), text="C")
@@ -261,6 +261,13 @@ class _Parser:
         if kind == "dots" and self.kind in ("+", "*") and self.tokens[self.at - 2][0] == self.kind:
             return DOTS
         raise UnreadableError
+
+    def is_derivative(self) -> bool:
+        """Whether a fraction that opens with a d is dy/dx, d^2y/dx^2 or d/dx."""
+        after = self.tokens[self.at + 2 : self.at + 6]
+        if after[0][0] != "}":
+            return after[0][0] in ("var", "^")
+        return after[2][1] == "d" and after[3][0] == "var"
 
     def symbol(self, name: str) -> Node:
         if self.kind == "sub":
