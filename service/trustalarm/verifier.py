@@ -133,10 +133,10 @@ class Verifier:
             return {"cause": "no_reasoning", "reason": chain.hint or _NO_REASONING}
         inspection = inspect_chain(chain, added=self._checks, disabled=self._disabled)
         signals = measure_signals(request, inspection, self._limits)
-        as_read = partial(dict, findings=inspection.findings, signals=signals, answer=chain.answer)
+        as_read = {"findings": inspection.findings, "signals": signals, "answer": chain.answer}
         if inspection.first_flaw is None and not is_english(chain):
             steps = _scored_steps(inspection, None)
-            return as_read(cause="language", reason=_LANGUAGE, steps=steps)
+            return dict(as_read, cause="language", reason=_LANGUAGE, steps=steps)
 
         scores = self._scorer.score(inspection, signals.get("agreement"))
         steps = _scored_steps(inspection, scores)
@@ -147,8 +147,9 @@ class Verifier:
         )
         if decision.cause is None and chain.truncated:
             reason = chain.hint or _TRUNCATED
-            return as_read(cause="truncated", reason=reason, steps=steps)
-        return as_read(
+            return dict(as_read, cause="truncated", reason=reason, steps=steps)
+        return dict(
+            as_read,
             status="passed" if decision.cause is None else "flagged",
             cause=decision.cause,
             reason=decision.reason,
