@@ -11,19 +11,20 @@ from trustalarm.traces.labels import parse_labels
 from trustalarm_training.example import Example
 from trustalarm_training.own_traces import with_labels
 
+_FOLDER = files("trustalarm_training") / "model_labels"
+
 
 def read_label_file(name: str) -> Iterator[tuple[tuple[str, str], Labels]]:
     """Each chain's source and id, with its labels."""
-    path = files("trustalarm_training") / "model_labels" / name
-    for row in map(json.loads, path.read_text().splitlines()):
+    for row in map(json.loads, (_FOLDER / name).read_text().splitlines()):
         yield (row["source"], row["id"]), parse_labels(row["labels"])
 
 
 @cache
 def model_labels() -> dict[tuple[str, str], Labels]:
     """For training and testing. The blind labels are apart: those chains have human ones."""
-    names = ("hotpotqa", "arc", "maths", "wrong-maths", "thinking")
-    return {key: labels for name in names for key, labels in read_label_file(f"{name}.jsonl")}
+    names = sorted(path.name for path in _FOLDER.iterdir() if path.name != "blind.jsonl")
+    return {key: labels for name in names for key, labels in read_label_file(name)}
 
 
 def with_model_labels(example: Example) -> Example:
