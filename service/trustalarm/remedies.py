@@ -94,7 +94,8 @@ def judge(
         band: The lowest and highest risk that is worth a judge's call.
         on_flawed: Refuse what the judge finds flawed, or retry once with the judge's note.
     """
-    from trustalarm.judge import ChatClient, judge_chain  # It loads the HTTP client.
+    from trustalarm.judge import ChatClient  # It loads the HTTP client.
+    from trustalarm.judge.grading import judge_chain
 
     if not isinstance(client, ChatClient):
         raise PolicyError("judge needs a trustalarm.judge.ChatClient(url, model)")

@@ -5,8 +5,8 @@ import pytest
 
 from support.chat_server import ChatServer, Turn, grades, judged_steps
 from trustalarm.chain import Chain, Passage, Step
-from trustalarm.judge import ChatClient, ChatError, ajudge_chain, judge_chain
-from trustalarm.judge.grading import default_rubric, parse_judgement
+from trustalarm.judge import ChatClient, ChatError
+from trustalarm.judge.grading import ajudge_chain, default_rubric, judge_chain, parse_judgement
 from trustalarm.traces import BEHAVIORS, ERROR_TYPES, FAILURE_MODES
 
 CHAIN = Chain((Step("There are 6 boxes."), Step("6 * 14 = 86.")), "How many eggs?")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from support.needs import need_module
-from trustalarm.judge import Judgement
+from trustalarm.judge.grading import Judgement
 from trustalarm.traces import StepScore
 from trustalarm_training.labelling.votes import combine, fleiss_kappa, is_flawed
 

@@ -10,8 +10,7 @@ import typer
 
 from trustalarm.cli.display import printable
 from trustalarm.errors import InputError
-from trustalarm.judge import Judgement
-from trustalarm.judge.grading import default_rubric
+from trustalarm.judge.grading import Judgement, default_rubric
 from trustalarm_training.labelling.asking import Run, ask_judges, resume
 from trustalarm_training.labelling.journal import Journal
 from trustalarm_training.labelling.judges import KEY_VARIABLE, Defaults, Judge, parse_judges

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from trustalarm.chain import Chain
-from trustalarm.judge import ChatError, ajudge_chain
-from trustalarm.judge.grading import BrokenReplyError
+from trustalarm.judge import ChatError
+from trustalarm.judge.grading import BrokenReplyError, ajudge_chain
 from trustalarm_training.labelling.journal import Journal, Missing
 from trustalarm_training.labelling.judges import Judge
 

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trustalarm.errors import InputError, TrustAlarmError
-from trustalarm.judge import Judgement
-from trustalarm.judge.grading import parse_judgement
+from trustalarm.judge.grading import Judgement, parse_judgement
 
 _VERSION = 1
 

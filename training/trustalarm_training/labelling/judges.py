@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from trustalarm.errors import InputError
-from trustalarm.judge import ChatClient, Judgement
+from trustalarm.judge import ChatClient
+from trustalarm.judge.grading import Judgement
 from trustalarm_training.labelling.journal import Missing
 
 KEY_VARIABLE = "TRUSTALARM_JUDGE_API_KEY"

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from trustalarm.chain import Chain
 from trustalarm.errors import InputError
-from trustalarm.judge import Judgement
-from trustalarm.judge.grading import judge_prompt
+from trustalarm.judge.grading import Judgement, judge_prompt
 from trustalarm.reading import read_chain
 from trustalarm.request import Limits
 from trustalarm.traces import Trace, make_labels, read_traces, text_hash

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from statistics import median_high, median_low
 
-from trustalarm.judge import Judgement
+from trustalarm.judge.grading import Judgement
 from trustalarm.traces import BEHAVIORS, ERROR_TYPES, FAILURE_MODES, StepScore
 
 
