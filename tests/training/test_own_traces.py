@@ -39,6 +39,8 @@ def test_each_kind_of_label_is_read(tmp_path):
         ({"prompt": "Q", "completions": ["A.", "B."], "labels": [True]}, "one for each step"),
         ({"prompt": "Q", "completions": ["A."], "labels": ["good"]}, "true, false"),
         ({"prompt": "Q", "completions": "A.", "labels": [True]}, "list of steps"),
+        ({"prompt": "Q", "steps": ["A."], "labels": [True]}, "completions: must be a list"),
+        ({"completions": ["A."], "labels": [True]}, "prompt: must be text"),
         ({"reasoning": "A.", "correct": "partly"}, "correct: must be"),
     ],
 )

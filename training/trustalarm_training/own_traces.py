@@ -42,7 +42,8 @@ def read_examples(path: Path) -> list[Example]:
         try:
             if row.error:
                 raise InputError(row.error)
-            is_stepwise = all(name in row.fields for name in _STEPWISE)
+            labels = row.fields.get("labels")
+            is_stepwise = isinstance(labels, list) or {"completions", "labels"} <= row.fields.keys()
             example = _from_stepwise(row.fields) if is_stepwise else _from(trace_of_row(row.fields))
         except InputError as error:
             raise InputError(f"{path}: {row.place}: {error}") from None
@@ -70,7 +71,7 @@ def _from(trace: Trace) -> Example:
 
 def _from_stepwise(row: Mapping[str, Any]) -> Example:
     """The `prompt`, `completions`, `labels` layout, in which true marks a sound step."""
-    prompt, steps, labels = (row[name] for name in _STEPWISE)
+    prompt, steps, labels = (row.get(name) for name in _STEPWISE)
     if not (isinstance(steps, list) and steps and all(isinstance(step, str) for step in steps)):
         raise InputError("completions: must be a list of steps")
     if not isinstance(labels, list) or len(labels) != len(steps):
