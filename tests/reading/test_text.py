@@ -138,6 +138,8 @@ def test_other_json_is_plain_text():
         ("**Final Answer:** $12", "$12"),
         ("Final answer: The final answer is $7$. I hope it is right.", "7"),
         ("So the answer is: J. K. Osei.", "J. K. Osei"),
+        ("The best answer is B.<|eot_id|>", "B"),
+        ("Answer: 12</s>", "12"),
         ("<answer> 9 </answer>", "9"),
         ("Action: Finish[New York]", "New York"),
         ("The answer is not obvious.", None),

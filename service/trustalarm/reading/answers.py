@@ -18,6 +18,7 @@ _STATED = re.compile(
 )
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])[.!](?:\s|\Z)|(?<=^[A-Z])\.(?! [A-Z]\.)(?:\s|\Z)|, (?:because|since) "
+    r"|<\|\w{1,16}\|>|</s>"
 )
 _WRAPPERS = (("**", "**"), ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"), ('"', '"'))
 _OPTION = re.compile(r"\(?([A-J])\)(?:\Z|[ :.,])")
