@@ -61,3 +61,10 @@ def test_first_flaw_f1_is_a_harmonic_mean(outcomes):
     )
     assert measures.first_flaw_f1(four) == pytest.approx(2 * 0.5 * 1 / 1.5)
     assert measures.first_flaw_f1(always_flag(four)) == 0
+
+
+def test_the_best_cut_forgives_a_ris_on_another_scale(outcomes):
+    judged = np.linspace(0, 1, len(outcomes))
+    halved = replace(outcomes, judged_ris=judged, ris=judged / 2)
+    assert measures.ris_macro_f1(halved) < 0.5
+    assert measures.best_ris_macro_f1(halved) == pytest.approx(1, abs=0.01)

@@ -152,10 +152,18 @@ def published_first_flaw_f1(outcomes: Outcomes) -> float:
     return first_flaw_f1(outcomes.at(_best_threshold(tuning)))
 
 
-def ris_macro_f1(outcomes: Outcomes) -> float:
+def ris_macro_f1(outcomes: Outcomes, cut: float = 0.8) -> float:
     """Against the paper's label, a judged RIS under 0.8."""
     judged = outcomes.where(~np.isnan(outcomes.judged_ris))
-    return _macro_f1(judged.judged_ris < 0.8, judged.ris < 0.8)
+    return _macro_f1(judged.judged_ris < 0.8, judged.ris < cut)
+
+
+def best_ris_macro_f1(outcomes: Outcomes) -> float:
+    """At the best cut in hindsight, which is fair to a model whose scores are on another scale."""
+    if np.isnan(ris_macro_f1(outcomes)):
+        return nan
+    cuts = np.quantile(outcomes.ris, np.linspace(0.05, 0.95, 19))
+    return max(ris_macro_f1(outcomes, cut) for cut in (0.8, *cuts))
 
 
 def ris_correlation(outcomes: Outcomes) -> float:
@@ -178,5 +186,6 @@ MEASURES: dict[str, Measure] = {
     "first-flaw F1, best threshold": best_first_flaw_f1,
     "first-flaw F1, tuned on GSM8K": published_first_flaw_f1,
     "macro F1 against RIS under 0.8": ris_macro_f1,
+    "macro F1 against RIS, best cut": best_ris_macro_f1,
     "correlation with judged RIS": ris_correlation,
 }
