@@ -1,9 +1,11 @@
 import json
 import shutil
 import warnings
+from pathlib import Path
 
 import pytest
 
+from support.toy_training import toy_row
 from trustalarm import ModelError, Verifier
 from trustalarm.model.bundle import (
     GRAPH,
@@ -76,3 +78,14 @@ def test_drift_warns_with_its_size_and_still_loads(folder):
     edit_manifest(folder, lambda m: m["probes"][0].update(risk=m["probes"][0]["risk"] + 0.25))
     with pytest.warns(RuntimeWarning, match=r"drifted by up to 0\.2[45]"):
         assert Verifier(model=folder).verify("2 + 2 = 4.").risk is not None
+
+
+@pytest.mark.filterwarnings("ignore:the risks of")
+def test_a_version_1_bundle_opens_and_still_finds_its_flaw():
+    verifier = Verifier(model=Path(__file__).with_name("version_1"))
+    flawed, sound = (
+        verifier.verify(row["completions"], question=row["prompt"])
+        for row in (toy_row(500, flawed=True), toy_row(500, flawed=False))
+    )
+    assert verifier.model == "toy-1+f9bc35aa"
+    assert flawed.weakest_step == 2 and flawed.risk > 0.9 and sound.risk < 0.1

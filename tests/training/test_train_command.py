@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -47,9 +48,10 @@ def test_training_compares_with_the_shipped_model_and_the_baselines(afresh):
     assert all(word in afresh[1] for word in ("held-out", "new", "shipped", "length", "always"))
 
 
-@pytest.mark.parametrize("which", ["tiny", "shipped"])
+@pytest.mark.parametrize("which", ["tiny", "shipped", "version_1"])
 def test_onnx_agrees_with_torch(which, afresh, traces):
-    bundle = read_bundle(afresh[0] if which == "tiny" else None)
+    stored = Path(__file__).parents[1] / "model" / "version_1"
+    bundle = read_bundle({"tiny": afresh[0], "shipped": None, "version_1": stored}[which])
     examples = read_examples(traces)[:12]
     for length, example in enumerate(examples, 1):
         example.request["reasoning"] = (example.request["reasoning"] * 3)[:length]

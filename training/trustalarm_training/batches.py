@@ -19,7 +19,10 @@ _MOST_CHAINS = 160
 _SORT_WINDOW = 8000
 _KNOWN_TO_BE_QUIET = ("ordinary", "tau-airline", "overthinking")
 
-Group = tuple[str, str, str, bool]
+# Planted slips teach where a flaw lies. Trained into the risk, they made it worse on real flaws.
+_ONLY_TO_LOCATE = ("corrupted", "prmbench")
+
+Group = tuple[str, str, bool]
 
 
 class Batch(NamedTuple):
@@ -33,6 +36,7 @@ class Batch(NamedTuple):
     first_flaw: Tensor
     """-1 where there is none, or its place is unknown."""
     flawed: Tensor
+    teaches_risk: Tensor
     weight: Tensor
     prior: Tensor
 
@@ -45,7 +49,7 @@ def weight_of(example: Example) -> float:
 
 
 def group_priors(examples: Sequence[Example], typical_share: float) -> dict[Group, float]:
-    """For each source, task and writer, a logit that accounts for its share of flawed chains.
+    """For each source and task, a logit that accounts for its share of flawed chains.
 
     It is added in training only, so the model gains nothing by recognising a style or a hard
     benchmark. Otherwise it would flag a strong model's sound work on hard questions.
@@ -63,7 +67,7 @@ def group_priors(examples: Sequence[Example], typical_share: float) -> dict[Grou
 
 
 def _group(example: Example) -> Group:
-    return example.source, example.task, example.model, example.typical
+    return example.source, example.task, example.typical
 
 
 def _logit(share: float) -> float:
@@ -119,6 +123,7 @@ def make_batch(
         scores=torch.from_numpy(scores),
         first_flaw=torch.tensor([-1 if e.first_flaw is None else e.first_flaw for e in examples]),
         flawed=torch.tensor([float(bool(e.target)) for e in examples]),
+        teaches_risk=torch.tensor([e.source not in _ONLY_TO_LOCATE for e in examples]),
         weight=torch.tensor([weight_of(e) for e in examples]),
         prior=torch.tensor([priors.get(_group(e), 0.0) for e in examples]),
     )

@@ -1,13 +1,14 @@
 """Fitting a model's outputs to probabilities, and its thresholds to false-alarm rates."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
+from scipy.stats import binom
 from sklearn.linear_model import LogisticRegression
 
 from trustalarm.checks import CHECK_NAMES
@@ -30,7 +31,8 @@ _FALSE_ALARMS = [
 # A check seen on few chains stays near this.
 _PRIOR_PRECISION, _PRIOR_CHAINS = 0.95, 20
 _FEWEST_JUDGED = 50
-_SMALLEST_FULL_TASK = 20
+_FEWEST_FOR_A_THRESHOLD = 150
+_CHANCE_OF_OVERSPENDING = 0.2
 _AGREEMENT_SOURCE = "zeroeval"
 
 
@@ -39,9 +41,14 @@ class Scored(NamedTuple):
     logits: Logits
     standing: tuple[str, ...]
 
+    @property
+    def hides_a_slip(self) -> bool:
+        """Its only label is a right answer, and a certain finding stands: it is hardly sound."""
+        return bool(self.standing) and self.example.flawed is None and not self.example.target
+
 
 def calibrate(held_out: Sequence[Scored], rng: Random) -> Calibration:
-    chains = [chain for chain in held_out if chain.example.typical]
+    chains = [chain for chain in held_out if chain.example.typical and not chain.hides_a_slip]
     flawed = np.array([bool(chain.example.target) for chain in chains])
     if flawed.all() or not flawed.any():
         raise InputError(
@@ -53,23 +60,33 @@ def calibrate(held_out: Sequence[Scored], rng: Random) -> Calibration:
     risks = expit(risk.weights[0] * logits + risk.bias)
     # A certain finding flags its chain at any threshold, and so uses up part of the budget.
     risks[[bool(chain.standing) for chain in chains]] = 1.0
-    weights = _evenly_by_task([chain.example for chain in chains if not chain.example.target])
-    shares = 1 - np.array(_FALSE_ALARMS)
-    thresholds = np.quantile(risks[~flawed], shares, weights=weights, method="inverted_cdf")
+    sound = _of_hardest_tasks([c.example for c in chains if not c.example.target], risks[~flawed])
+    # The sample is small, so it is allowed fewer alarms than its share: a tolerance limit.
+    allowed = binom.ppf(_CHANCE_OF_OVERSPENDING, len(sound), _FALSE_ALARMS[1:-1]).astype(int) - 1
+    thresholds = np.sort(sound)[::-1][allowed.clip(min=0)]
     return Calibration(
         risk=risk,
         step=_fit_steps(held_out),
         agreement=_fit_agreement(chains, rng),
         precision={check: _precision(check, chains) for check in CHECK_NAMES},
         false_alarms=_FALSE_ALARMS,
-        thresholds=[1.0, *thresholds[1:-1].round(4).tolist(), 0.0],
+        thresholds=[1.0, *thresholds.round(4).tolist(), 0.0],
     )
 
 
-def _evenly_by_task(examples: Sequence[Example]) -> list[float]:
-    """So that large, easy tasks do not set a threshold that cries wolf on the rest."""
-    sizes = Counter((e.source, e.task) for e in examples)
-    return [1 / max(sizes[e.source, e.task], _SMALLEST_FULL_TASK) for e in examples]
+def _of_hardest_tasks(sound: Sequence[Example], risks: Iterable[float]) -> list[float]:
+    """The risks in the tasks whose sound chains come nearest to being flagged.
+
+    Easy tasks would set a threshold that cries wolf on the rest.
+    """
+    by_task = defaultdict(list)
+    for example, risk in zip(sound, risks, strict=True):
+        by_task[example.source, example.task].append(risk)
+    pooled: list[float] = []
+    for of_task in sorted(by_task.values(), key=lambda each: -float(np.quantile(each, 0.9))):
+        if len(pooled) < _FEWEST_FOR_A_THRESHOLD:
+            pooled += of_task
+    return pooled
 
 
 def _fit(inputs: ArrayLike, soft_targets: ArrayLike) -> Linear:
@@ -104,12 +121,7 @@ def _fit_steps(chains: Sequence[Scored]) -> Linear:
 
 
 def _precision(check: str, chains: Sequence[Scored]) -> float:
-    """Where a right answer is the only label, it may hide a real slip, so it is not counted."""
-    flawed = [
-        chain.example.target
-        for chain in chains
-        if check in chain.standing and (chain.example.target or chain.example.flawed is False)
-    ]
+    flawed = [chain.example.target for chain in chains if check in chain.standing]
     right = flawed.count(True) + _PRIOR_PRECISION * _PRIOR_CHAINS
     return round(right / (len(flawed) + _PRIOR_CHAINS), 4)
 

@@ -20,7 +20,11 @@ from trustalarm_training.example import Example
 from trustalarm_training.sources.files import cache_folder
 
 _CHUNK = 500
-_FEATURE_CODE = ("reading", "checks", "model/features.py", "model/tokens.py")
+_FEATURE_CODE = (
+    "reading/*.py",
+    "checks/**/*.py",
+    *(f"model/{name}.py" for name in ("features", "asking", "novelty", "tokens")),
+)
 
 
 class Reading(NamedTuple):
@@ -94,7 +98,7 @@ def _replace_cache(path: Path, content: bytes) -> None:
 def _version(tokenizer_json: str) -> str:
     """A hash of everything that a reading depends on, but the request."""
     digest = hashlib.sha256(tokenizer_json.encode() + Path(__file__).read_bytes())
-    for part in (Path(trustalarm.__file__).parent / name for name in _FEATURE_CODE):
-        for path in sorted(part.rglob("*.py")) if part.is_dir() else [part]:
+    for pattern in _FEATURE_CODE:
+        for path in sorted(Path(trustalarm.__file__).parent.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -92,8 +92,8 @@ def recover_model(bundle: Bundle, dropout: float) -> Model:
         for each in onnx.load_from_string(bundle.contents[GRAPH]).graph.initializer
     }
     table = torch.tensor(np.load(io.BytesIO(bundle.contents[TOKEN_TABLE]))).float()
-    features, shape = bundle.manifest.features, bundle.manifest.training
-    network = StepNetwork(table.shape[1], len(features), shape["hidden"], shape["members"], dropout)
+    features, hidden = bundle.manifest.features, bundle.manifest.training["hidden"]
+    network = StepNetwork(table.shape[1], len(features), hidden, dropout)
     network.load_state_dict({name: weights[name] for name in network.state_dict()})
     return Model(table / table.norm(dim=1).median(), network, features)
 

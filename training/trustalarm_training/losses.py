@@ -34,4 +34,5 @@ def chain_losses(outputs: Outputs, batch: Batch) -> Tensor:
     log_first = outputs.hazards - F.softplus(outputs.hazards).cumsum(1)
     log_first = log_first.masked_fill(~batch.mask, -1e4).log_softmax(1)
     place = -log_first.gather(1, batch.first_flaw.clamp(min=0)[:, None])[:, 0]
-    return risk + steps + 0.4 * outcome + 0.5 * place * (batch.first_flaw >= 0)
+    whole = (risk + 0.4 * outcome) * batch.teaches_risk
+    return whole + steps + 0.5 * place * (batch.first_flaw >= 0)

@@ -11,7 +11,7 @@ from trustalarm_training.synthetic.sums import NUMBER, value_of
 
 _ANY_NUMBER = re.compile(r"\d{1,9}(?:,\d{3})*(?:\.\d+)?")
 _FEWEST_RIGHT = 3
-_TASKS = ("gsm8k", "svamp")
+WORD_PROBLEMS = ("gsm8k", "svamp")
 
 
 class RightValues:
@@ -22,7 +22,7 @@ class RightValues:
         self._chains: dict[str, int] = defaultdict(int)
         for example in examples:
             if (
-                example.task in _TASKS
+                example.task in WORD_PROBLEMS
                 and example.target is False
                 and example.source != "overthinking"
             ):
@@ -31,19 +31,12 @@ class RightValues:
                 self._values[key].update(map(value_of, _ANY_NUMBER.findall(text)))
                 self._chains[key] += 1
 
-    def first_stray_step(self, example: Example) -> int | None:
-        key = question_key(example.stem)
-        if self._chains[key] < _FEWEST_RIGHT:
-            return None
-        for index, step in enumerate(example.read().steps):
-            if not self._values[key].issuperset(map(value_of, NUMBER.findall(step.text))):
-                return index
-        return None
-
     def located(self, example: Example) -> Example:
-        if not example.target or example.step_scores or example.task not in _TASKS:
+        if not example.target or example.step_scores or example.task not in WORD_PROBLEMS:
             return example
-        flaw = self.first_stray_step(example)
-        if flaw is None:
-            return example
-        return replace(example, step_scores=scores_up_to(flaw, len(example.read().steps)))
+        key = question_key(example.stem)
+        steps = example.read().steps if self._chains[key] >= _FEWEST_RIGHT else ()
+        for index, step in enumerate(steps):
+            if not self._values[key].issuperset(map(value_of, NUMBER.findall(step.text))):
+                return replace(example, step_scores=scores_up_to(index, len(steps)))
+        return example

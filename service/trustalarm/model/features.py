@@ -5,6 +5,7 @@ Adding one raises `FEATURE_SET`.
 """
 
 import re
+import struct
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 
 from trustalarm.checks import MEASURES, Inspection
 from trustalarm.checks.parsed import ParsedChain
+from trustalarm.model.asking import ASKING_FEATURES, asking_features
+from trustalarm.model.novelty import NOVELTY_FEATURES, novelty_features
 from trustalarm.model.tokens import StepTokenizer, Tokens
 
 FEATURE_SET = 1
@@ -31,6 +34,8 @@ _CUES = {
     "conclusion": "answer final finally conclusion",
     "negation": "not no cannot never none neither",
     "bound": "maximum minimum maximize minimize largest smallest least most optimal",
+    "absolute": "only always all any every",
+    "hedge": "may can could often usually generally necessarily directly some",
 }
 _CUE_COLUMN = {
     word: column for column, words in enumerate(_CUES.values()) for word in words.split()
@@ -38,16 +43,20 @@ _CUE_COLUMN = {
 _CUE_WORDS = frozenset(_CUE_COLUMN)
 _OPTION = re.compile(r"(?:^|\s)\(?[A-E][).:]")
 
-_OF_STEP = ("words", "numbers", "equals", "asks", "thinking", "call")
+_OF_STEP = ("words", "numbers", "equals", "asks", "thinking", "call", "open_end", "lead_in")
 _OF_PLACE = ("tokens", "steps_before", "steps_after", "position", "tokens_before")
 _OF_CHAIN = (
     "steps", "tokens", "question_tokens", "question_numbers", "options", "passages", "answered",
+    "calls",
 )  # fmt: skip
 FEATURES: tuple[str, ...] = (
-    *(f"step.{name}" for name in (*_OF_STEP, *_CUES, *_OF_PLACE)),
+    *(f"step.{name}" for name in (*_OF_STEP, *_CUES, *_OF_PLACE, *NOVELTY_FEATURES)),
     *(f"chain.{name}" for name in _OF_CHAIN),
+    *ASKING_FEATURES,
     *MEASURES,
 )
+# Twice as fast as numpy at reading a mix of bools, ints and floats.
+_pack_row = struct.Struct(f"{len(FEATURES)}f").pack
 
 
 class Inputs(NamedTuple):
@@ -62,22 +71,25 @@ def chain_inputs(inspection: Inspection, tokenizer: StepTokenizer) -> Inputs:
     tokens = tokenizer.tokenize(text.lower for text in (parsed.question, *parsed.steps))
     question_length, *lengths = tokens.lengths.tolist()
     count, total, before = len(lengths), sum(lengths), 0
-    of_chain = [count, total, question_length, *_of_request(parsed)]
-    rows = []
-    for index, (step, text) in enumerate(zip(parsed.chain.steps, parsed.steps, strict=True)):
+    of_chain = [count, total, question_length, *_of_request(parsed), *asking_features(parsed)]
+    rows = bytearray()
+    steps = zip(parsed.chain.steps, parsed.steps, novelty_features(parsed), strict=True)
+    for index, (step, text, novelty) in enumerate(steps):
+        ending = step.text.rstrip()[-1:]
         cues = [0] * len(_CUES)
         for word in _CUE_WORDS.intersection(text.words):
             cues[_CUE_COLUMN[word]] += 1
-        rows.append([
+        rows += _pack_row(
             len(text.words), len(text.numbers), step.text.count("="), "?" in step.text,
-            step.source == "thinking", step.source == "call",
+            step.source == "thinking", step.source == "call", ending.isalnum(), ending == ":",
             *cues,
             lengths[index], index, count - index - 1, (index + 0.5) / count, before,
+            *novelty,
             *of_chain,
             *inspection.measures[index],
-        ])  # fmt: skip
+        )  # fmt: skip
         before += lengths[index]
-    return Inputs(tokens, np.array(rows, np.float32))
+    return Inputs(tokens, np.frombuffer(rows, np.float32).reshape(count, len(FEATURES)))
 
 
 def _of_request(parsed: ParsedChain) -> list[float]:
@@ -87,4 +99,5 @@ def _of_request(parsed: ParsedChain) -> list[float]:
         len(_OPTION.findall(chain.question)) >= 3,
         min(len(chain.evidence), 3),
         chain.answer is not None,
+        sum(step.call is not None for step in chain.steps),
     ]

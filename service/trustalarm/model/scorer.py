@@ -3,11 +3,10 @@
 import math
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trustalarm.checks import Inspection, inspect_chain
 from trustalarm.errors import ModelError
@@ -51,9 +50,10 @@ class Scorer:
         if logits.steps is None or logits.hazards is None:
             steps, weakest = [1 - risk] * len(inspection.parsed.steps), 0
         else:
-            scaled = calibration.step.weights[0] * logits.steps + calibration.step.bias
-            steps = (0.5 + 0.5 * np.tanh(scaled / 2)).tolist()
-            weakest = likeliest_first_flaw(logits.hazards)
+            # On a few steps, plain Python is quicker than starting numpy's loops.
+            (slope,), bias = calibration.step.weights, calibration.step.bias
+            steps = [_sigmoid(slope * logit + bias) for logit in logits.steps.tolist()]
+            weakest = likeliest_first_flaw(logits.hazards.tolist())
         for finding in inspection.findings:
             if finding.stands:
                 steps[finding.step] = 0.0
@@ -65,9 +65,12 @@ class Scorer:
         return self.score(inspect_chain(read_chain(parse_request(request), Limits()))).risk
 
 
-def likeliest_first_flaw(hazards: NDArray[np.float32]) -> int:
-    # log P(first flaw at i) = log h(i) + Σ log(1 − h(j)) for j < i = logit(i) + the sum to i.
-    return int(np.argmax(hazards - np.cumsum(np.logaddexp(0, hazards))))
+def likeliest_first_flaw(hazards: Iterable[float]) -> int:
+    chances, sound_so_far = [], 1.0
+    for hazard in map(_sigmoid, hazards):
+        chances.append(sound_so_far * hazard)
+        sound_so_far *= 1 - hazard
+    return chances.index(max(chances))
 
 
 def agreement_inputs(risk_logit: float, agreement: Mapping[str, Any]) -> list[float]:
@@ -79,7 +82,10 @@ def agreement_inputs(risk_logit: float, agreement: Mapping[str, Any]) -> list[fl
 
 
 def _predict(model: Linear, inputs: Sequence[float]) -> float:
-    logit = model.bias + sum(w * x for w, x in zip(model.weights, inputs, strict=True))
+    return _sigmoid(model.bias + sum(w * x for w, x in zip(model.weights, inputs, strict=True)))
+
+
+def _sigmoid(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(logit / 2)
 
 

@@ -117,5 +117,5 @@ def _split(text: str) -> list[str]:
 def mean_pool(table: NDArray[np.int8], tokens: Tokens) -> NDArray[np.float32]:
     """The mean of each text's rows of the table, in the table's own integer scale."""
     starts = tokens.lengths.cumsum() - tokens.lengths
-    sums = np.add.reduceat(table.take(tokens.ids, axis=0), starts, dtype=np.int32)
+    sums = np.add.reduceat(table.take(tokens.ids, axis=0).astype(np.float32), starts)
     return np.divide(sums, tokens.lengths[:, None], dtype=np.float32)

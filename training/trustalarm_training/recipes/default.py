@@ -10,6 +10,7 @@ import torch
 
 from trustalarm.errors import InputError
 from trustalarm.model.bundle import TOKENIZER, Bundle
+from trustalarm.model.features import FEATURES
 from trustalarm_training.calibration import Scored, calibrate
 from trustalarm_training.encoding import encode
 from trustalarm_training.example import Example
@@ -28,6 +29,7 @@ def train_default(
     settings: Settings,
     *,
     cache_features: bool = False,
+    features: Sequence[str] = FEATURES,
     **manifest_fields: Any,
 ) -> Bundle:
     """Train afresh on a token table, or fine-tune a bundle.
@@ -45,10 +47,10 @@ def train_default(
 
     if isinstance(start, Bundle):
         model = recover_model(start, settings.dropout)
-        shape = {name: start.manifest.training[name] for name in ("hidden", "members")}
-        settings = replace(settings, learning_rate=_FINE_TUNING_RATE, **shape)
+        hidden = start.manifest.training["hidden"]
+        settings = replace(settings, learning_rate=_FINE_TUNING_RATE, hidden=hidden)
     else:
-        model = new_model(torch.from_numpy(start.vectors), train_chains, settings)
+        model = new_model(torch.from_numpy(start.vectors), train_chains, settings, features)
     model = fit(model, train_chains, held_out_chains, settings)
     model = refit_step_scores(model, train_chains, held_out_chains, settings)
 

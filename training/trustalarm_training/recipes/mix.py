@@ -8,7 +8,7 @@ from random import Random
 from trustalarm_training.corpus import load_source
 from trustalarm_training.example import Example
 from trustalarm_training.judged import with_model_labels
-from trustalarm_training.siblings import RightValues
+from trustalarm_training.siblings import WORD_PROBLEMS, RightValues
 from trustalarm_training.splits import Splits, split_of
 from trustalarm_training.synthetic.corruptions import corrupted_pair, repaired
 from trustalarm_training.synthetic.grounded import (
@@ -25,6 +25,8 @@ _MOST_CHAINS = {"mmlu-pro": 10_000, "rereading": 10_000, "overthinking": 1250, "
 # Not trained on as they are, unless judged: people's own solutions, flaws in a chatty style that
 # would be learned in place of grounding, and planted false facts that nothing here can see.
 _ONLY_RAW_MATERIAL = ("gsm8k-references", "begin", "arc-mistakes")
+# Long worked maths is scarce, and is where false alarms are commonest, so it is seen twice.
+_WORKED_MATHS = ("qwen3b-math", "slm-math500", "llama3b-math")
 _CORRUPTED_CHAINS = 9000
 _REPAIRED_CHAINS = 1500
 _COMPOSED_REPLIES = 3000
@@ -61,7 +63,7 @@ def enriched(train: Sequence[Example], seed: int) -> list[Example]:
         for e in where(lambda e: e.judged or e.source not in _ONLY_RAW_MATERIAL)
     ]
     sums = where(
-        lambda e: e.target is False and e.task in ("gsm8k", "svamp") and e.source != "overthinking"
+        lambda e: e.target is False and e.task in WORD_PROBLEMS and e.source != "overthinking"
     )
     for example in sample(sums, _CORRUPTED_CHAINS, seed):
         examples += corrupted_pair(example, _dice(example, seed, "corrupt"))
@@ -78,6 +80,10 @@ def enriched(train: Sequence[Example], seed: int) -> list[Example]:
         where(lambda e: e.source == "begin"), _COMPOSED_REPLIES, Random(seed)
     )
     examples = [restyled(example, _dice(example, seed, "restyle")) for example in examples]
+    examples += [
+        restyled(example, _dice(example, seed, "again"), as_paragraphs=0.8)
+        for example in where(lambda e: e.source in _WORKED_MATHS and e.task not in WORD_PROBLEMS)
+    ]
     answered = where(lambda e: e.gold is not None and e.task in ("hotpotqa", "svamp"))
     examples += ordinary_replies(answered, min(_ORDINARY_REPLIES, len(train) // 10), Random(seed))
     return examples

@@ -171,7 +171,7 @@ def repaired(example: Example, rng: Random) -> list[Example]:
         f"{rng.choice(_SECOND_THOUGHTS)} {steps[edit.step]}",
     )
     request = {"question": chain.question, "reasoning": steps, "answer": chain.answer}
-    return [example.derive("corrupted", request, scores)]
+    return [example.derive("repaired", request, scores)]
 
 
 def _apply(edit: Edit, steps: list[str]) -> list[str] | None:

@@ -16,17 +16,17 @@ _HOLLOW_CHECKS = (
     ("To be sure, let me review the work.", "It all looks correct."),
 )
 _AS_PARAGRAPHS = 0.4
-_WITH_HOLLOW_CHECK = 0.12
+_WITH_HOLLOW_CHECK = 0.25
 _WITHOUT_QUESTION = 0.04
 
 
-def restyled(example: Example, rng: Random) -> Example:
+def restyled(example: Example, rng: Random, as_paragraphs: float = _AS_PARAGRAPHS) -> Example:
     """The example as it is, or in paragraphs, with a hollow check, or without its question.
 
     Text is read into sentences, but callers who give a list often give paragraphs.
     """
     regroup, hollow, unasked = (
-        rng.random() < share for share in (_AS_PARAGRAPHS, _WITH_HOLLOW_CHECK, _WITHOUT_QUESTION)
+        rng.random() < share for share in (as_paragraphs, _WITH_HOLLOW_CHECK, _WITHOUT_QUESTION)
     )
     if not (regroup or hollow or unasked) or "messages" in example.request:
         return example
