@@ -87,5 +87,5 @@ def test_a_version_1_bundle_opens_and_still_finds_its_flaw():
         verifier.verify(row["completions"], question=row["prompt"])
         for row in (toy_row(500, flawed=True), toy_row(500, flawed=False))
     )
-    assert verifier.model == "toy-1+f9bc35aa"
+    assert verifier.model == "toy-1+a76c8916"
     assert flawed.weakest_step == 2 and flawed.risk > 0.9 and sound.risk < 0.1
