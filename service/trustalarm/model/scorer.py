@@ -12,6 +12,7 @@ from trustalarm.checks import Inspection, inspect_chain
 from trustalarm.errors import ModelError
 from trustalarm.model.bundle import Bundle, read_bundle
 from trustalarm.model.graphs import open_graph
+from trustalarm.model.hollow import without_hollow_ending
 from trustalarm.model.manifest import Linear
 from trustalarm.reading import read_chain
 from trustalarm.request import Limits, parse_request
@@ -40,7 +41,7 @@ class Scorer:
 
     def score(self, inspection: Inspection, agreement: Mapping[str, Any] | None = None) -> Scores:
         calibration = self._calibration
-        logits = self.graph.run(inspection)
+        logits = self.graph.run(without_hollow_ending(inspection))
         if not math.isfinite(logits.risk):
             raise ModelError("the model gave a risk that is not a number")
         if agreement and agreement["available"] and calibration.agreement:
@@ -53,6 +54,8 @@ class Scorer:
             # On a few steps, plain Python is quicker than starting numpy's loops.
             (slope,), bias = calibration.step.weights, calibration.step.bias
             steps = [_sigmoid(slope * logit + bias) for logit in logits.steps.tolist()]
+            # A hollow ending takes the mean, which leaves the RIS as it was.
+            steps += [sum(steps) / len(steps)] * (len(inspection.parsed.steps) - len(steps))
             weakest = likeliest_first_flaw(logits.hazards.tolist())
         for finding in inspection.findings:
             if finding.stands:
