@@ -22,7 +22,8 @@ def without_hollow_ending(inspection: Inspection) -> Inspection:
     kept = len(texts)
     for index in range(len(texts) - 1, 0, -1):
         text = texts[index]
-        if text.numbers or chain.steps[index].call or not _HOLLOW.issuperset(text.words):
+        has_digits = any(number.kind != "word" for number in text.numbers)  # Not "double".
+        if has_digits or chain.steps[index].call or not _HOLLOW.issuperset(text.words):
             break
         if not _CUES.isdisjoint(text.words):
             kept = index
