@@ -36,8 +36,8 @@ class Policy:
     """When a chain is flagged, and what to do about it. A bad value raises `PolicyError`.
 
     Args:
-        false_alarms: The share of sound calibration chains to flag. It is 0.05 unless
-            `threshold` or `min_ris` is given.
+        false_alarms: The most to flag of the sound calibration chains in the model's hardest
+            tasks. It is 0.05 unless `threshold` or `min_ris` is given.
         threshold: Flag a risk over this. It takes the place of `false_alarms`.
         min_ris: Flag a mean step score under this. Given alone, it replaces the rule on risk.
         bands: From a risk to the action for risks over it, as in `{0.3: "warn", 0.9: "block"}`.

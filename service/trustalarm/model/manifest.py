@@ -26,7 +26,7 @@ class Calibration(_Record):
     """For each check, the share of chains with a standing certain finding that are flawed."""
     false_alarms: list[float] = Field(default=[0.0, 1.0], min_length=2)
     thresholds: list[float] = Field(default=[1.0, 0.0], min_length=2)
-    """The threshold that flags each share in `false_alarms` of sound chains, by all causes."""
+    """The threshold that flags at most each share in `false_alarms` of sound chains."""
 
 
 class Probe(_Record):

@@ -35,7 +35,7 @@ class Scorer:
         self._calibration = bundle.manifest.calibration
 
     def threshold_for(self, false_alarms: float) -> float:
-        """The threshold at which this share of sound calibration chains is flagged."""
+        """The threshold at which at most this share of sound calibration chains is flagged."""
         table = self._calibration
         return round(float(np.interp(false_alarms, table.false_alarms, table.thresholds)), 4)
 
