@@ -31,6 +31,7 @@ from trustalarm_training.example import Example
 from trustalarm_training.recipes.paper import PaperHead, embed
 from trustalarm_training.static_table import ENCODER, load_encoder
 
+TURNS = 10
 FIRST_VERDICT = """
 import re, trustalarm
 trustalarm.verify("6 * 14 = 84.")
@@ -46,6 +47,17 @@ def milliseconds(work: Callable[..., object], items: Sequence[object]) -> np.nda
         work(item)
         times.append(time.perf_counter() - started)
     return np.array(times) * 1000
+
+
+def in_turns(
+    rivals: dict[str, tuple[Callable[..., object], Sequence[object]]],
+) -> dict[str, list[float]]:
+    """A shared machine has slow spells, which must fall on all rivals alike."""
+    times: dict[str, list[float]] = {name: [] for name in rivals}
+    for turn in range(TURNS):
+        for name, (work, items) in rivals.items():
+            times[name].extend(milliseconds(work, items[turn::TURNS]))
+    return times
 
 
 def text_of(example: Example) -> str:
@@ -106,22 +118,25 @@ def main() -> None:
     def verify(example: Example) -> object:
         return verifier.verify(**example.request)
 
-    times = {
-        "trustalarm, everything": milliseconds(verify, gsm8k),
-        "its checks alone": milliseconds(inspect_chain, [example.read() for example in gsm8k]),
-        "its tokenizing alone": milliseconds(
-            lambda e: own_tokenizer.tokenize([text_of(e).lower()]), gsm8k
-        ),
-        "the tokenizers library alone": milliseconds(lambda e: tokenizer.encode(text_of(e)), gsm8k),
-        "int8 MiniLM on ONNX Runtime": milliseconds(int8_minilm(tokenizer), gsm8k),
-        "paper's recipe": milliseconds(paper_recipe(), gsm8k),
-    }
+    chains = {example.id: example.read() for example in gsm8k}
+    rest = "trustalarm, on the other chains"
+    times = in_turns(
+        {
+            "trustalarm, everything": (verify, gsm8k),
+            rest: (verify, others),
+            "its checks alone": (lambda e: inspect_chain(chains[e.id]), gsm8k),
+            "its tokenizing alone": (lambda e: own_tokenizer.tokenize([text_of(e).lower()]), gsm8k),
+            "the tokenizers library alone": (lambda e: tokenizer.encode(text_of(e)), gsm8k),
+            "int8 MiniLM on ONNX Runtime": (int8_minilm(tokenizer), gsm8k),
+            "paper's recipe": (paper_recipe(), gsm8k),
+        }
+    )
+    p99 = np.quantile([*times["trustalarm, everything"], *times.pop(rest)], 0.99)
     paper = np.median(times["paper's recipe"])
     print(f"{len(gsm8k)} GSM8K chains{'median ms':>24}  times faster than the paper's recipe")
     for name, each in times.items():
         print(f"{name:32}{np.median(each):8.2f}{paper / np.median(each):9.1f}")
 
-    p99 = np.quantile([*times["trustalarm, everything"], *milliseconds(verify, others)], 0.99)
     print(
         f"p99 of all {len(examples)} chains: {p99:.1f} ms, {p99 / paper:.2f} of the paper's median"
     )
