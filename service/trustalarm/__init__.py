@@ -24,14 +24,14 @@ if TYPE_CHECKING:
     )
 else:
     # The guard and what it needs are loaded on first use, since `verify` can do without them.
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         if name == "remedies":
             return import_module("trustalarm.remedies")
         if name in __all__:
             return getattr(import_module("trustalarm.intervention"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-    def __dir__():
+    def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
 
 

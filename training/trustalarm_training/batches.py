@@ -51,7 +51,7 @@ def weight_of(example: Example) -> float:
 def group_priors(examples: Sequence[Example], typical_share: float) -> dict[Group, float]:
     """For each source and task, a logit that accounts for its share of flawed chains.
 
-    It is added in training only, so the model gains nothing by recognising a style or a hard
+    It is added in training only, so the model gains less by recognising a style or a hard
     benchmark. Otherwise it would flag a strong model's sound work on hard questions.
     Difficulty is real in typical traffic, so only `typical_share` of its logit is taken.
     """

@@ -14,6 +14,12 @@ _FEWEST_RIGHT = 3
 WORD_PROBLEMS = ("gsm8k", "svamp")
 
 
+def is_sound_word_problem(example: Example) -> bool:
+    """Thinking traces are left out: they try values that they do not keep."""
+    is_word_problem = example.task in WORD_PROBLEMS and example.source != "overthinking"
+    return is_word_problem and example.target is False
+
+
 class RightValues:
     """The numbers that right chains use on each word problem."""
 
@@ -21,11 +27,7 @@ class RightValues:
         self._values: dict[str, set[float]] = defaultdict(set)
         self._chains: dict[str, int] = defaultdict(int)
         for example in examples:
-            if (
-                example.task in WORD_PROBLEMS
-                and example.target is False
-                and example.source != "overthinking"
-            ):
+            if is_sound_word_problem(example):
                 key = question_key(example.stem)
                 text = f"{example.stem} {example.request['reasoning']}"
                 self._values[key].update(map(value_of, _ANY_NUMBER.findall(text)))

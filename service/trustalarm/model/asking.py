@@ -58,14 +58,15 @@ def asking_features(parsed: ParsedChain) -> list[float]:
         fit.names_not_in_evidence = _lacking(names, seen)
         fit.words_not_in_evidence = _lacking(_stems(asked), map(stem, seen))
     if answer := (parsed.chain.answer or "")[:_LONGEST_ANSWER]:
-        words = find_words(lower_case(answer))
+        lower = lower_case(answer)
+        words = find_words(lower)
         says_yes_or_no = words[:1] in (["yes"], ["no"])
         lacks_number = bool(fit.number) and not any(map(str.isdigit, answer))
         fit.answer_words = len(words)
         fit.answer_is_name = answer[0].isupper() and len(answer) > 3
         fit.answer_gives_up = not _GIVES_UP.isdisjoint(words)
         fit.answer_of_wrong_type = says_yes_or_no != fit.yes_or_no or lacks_number
-        terms = set(_TERM.findall(lower_case(answer))) - FUNCTION_WORDS
+        terms = set(_TERM.findall(lower)) - FUNCTION_WORDS
         if terms and not says_yes_or_no:
             _trace_answer(parsed, terms, fit)
     return _COLUMNS.rows([fit])[0]

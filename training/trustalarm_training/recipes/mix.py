@@ -8,7 +8,7 @@ from random import Random
 from trustalarm_training.corpus import load_source
 from trustalarm_training.example import Example
 from trustalarm_training.judged import with_model_labels
-from trustalarm_training.siblings import WORD_PROBLEMS, RightValues
+from trustalarm_training.siblings import WORD_PROBLEMS, RightValues, is_sound_word_problem
 from trustalarm_training.splits import Splits, split_of
 from trustalarm_training.synthetic.corruptions import corrupted_pair, repaired
 from trustalarm_training.synthetic.grounded import (
@@ -62,9 +62,7 @@ def enriched(train: Sequence[Example], seed: int) -> list[Example]:
         right_values.located(e)
         for e in where(lambda e: e.judged or e.source not in _ONLY_RAW_MATERIAL)
     ]
-    sums = where(
-        lambda e: e.target is False and e.task in WORD_PROBLEMS and e.source != "overthinking"
-    )
+    sums = where(is_sound_word_problem)
     for example in sample(sums, _CORRUPTED_CHAINS, seed):
         examples += corrupted_pair(example, _dice(example, seed, "corrupt"))
     for example in sample(sums, _REPAIRED_CHAINS, seed):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 
 from trustalarm.checks.maths.lexer import Token, lex
 from trustalarm.checks.maths.wording import in_symbols
+from trustalarm.checks.parsed import lower_case
 
 _CODE = re.compile(
     r"```(?!latex|math|tex)(?:[^`]|`(?!``))*+(?:```|\Z)|```|`[^`\n]{1,200}+`"
@@ -46,8 +47,7 @@ class Source:
             text = _CODE.sub(lambda code: ";".ljust(len(code[0])), text)
         if "</" in text or "<br" in text:
             text = _TAG.sub(_without_tag, text)
-        lower = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
-        self.text, self.lower = in_symbols(text, lower, words)
+        self.text, self.lower = in_symbols(text, lower_case(text), words)
         self.formulas = list(_formulas(text)) if "\\" in text or "$" in text else []
         self._formula_starts = [formula[0] for formula in self.formulas]
 
